@@ -1,0 +1,88 @@
+"""What the store asks of an engine. Engines know nothing of mail, the ledger or sockets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
+
+from hamsift.document import Document
+from hamsift.report import Reporter
+from hamsift.settings import Settings
+from hamsift.verdict import Verdict
+
+Example = TypeVar("Example")
+
+
+class Lesson(NamedTuple):
+    """A report as an engine sees it."""
+
+    position: int  # in the ledger; the name by which it is unlearned
+    identity: bytes
+    is_spam: bool
+    reporter: Reporter
+    trust: float | None  # 1 for the operator, as set for a channel; None where it must be earned
+
+
+# Gives the operator's next lesson of a class (is_spam) after a position, if there is one.
+Recall: TypeAlias = Callable[[bool, int], tuple[Lesson, Document] | None]
+
+
+class Outdated(Exception):
+    """The model's files are damaged, or cannot follow a change: it must be built anew."""
+
+
+class Engine(ABC, Generic[Example]):
+    """A model in a folder of its own, which many processes read while one writes.
+
+    The store holds the write lock around `learn` and `unlearn`, and notices a write that was
+    cut short. What those calls change must show at once in other processes' verdicts. An
+    instance is used by one thread at a time.
+    """
+
+    # Changes whenever the same reports would give other files, so that they are rebuilt.
+    version: str
+
+    @abstractmethod
+    def __init__(self, settings: Settings) -> None: ...
+
+    @abstractmethod
+    def prepare(self, document: Document) -> Example:
+        """The costly part of learning, which needs no model and may run in another process."""
+
+    @abstractmethod
+    def build(self, folder: str, lessons: Iterable[tuple[Lesson, Example]]) -> None:
+        """Fill an empty folder and leave it open. Raises NotReady if the lessons are too few.
+
+        The operator's lessons come first, and each group is in the order of identities.
+        """
+
+    @abstractmethod
+    def open(self, folder: str) -> None:
+        """Use a built model, loading as little as possible. Raises Outdated or OSError."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Called before each use, so it is quick. Raises Outdated or OSError on damage."""
+
+    @abstractmethod
+    def learn(self, lessons: Sequence[tuple[Lesson, Example]], recall: Recall) -> None:
+        """Add lessons. May raise Outdated."""
+
+    @abstractmethod
+    def unlearn(self, position: int) -> None:
+        """Take a lesson out, if it is in, leaving no trace of its text. May raise Outdated."""
+
+    @abstractmethod
+    def judge(self, document: Document, user: str) -> Verdict:
+        """The verdict for a user, or the shared one for the user ""."""
+
+    @abstractmethod
+    def explain(self, document: Document, user: str) -> Verdict:
+        """The same verdict as `judge`, with its evidence."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, int | float | str]:
+        """Figures for `status`. A batch engine gives `behind`: lessons not yet fitted."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the files. Harmless when nothing is open."""

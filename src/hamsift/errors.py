@@ -1,0 +1,42 @@
+"""Errors that a user can act on. Each message is one line that names the cause."""
+
+from importlib import import_module
+from types import ModuleType
+
+
+class HamsiftError(Exception):
+    """The base of every error that hamsift raises on purpose."""
+
+
+class MessageError(HamsiftError, ValueError):
+    """One message cannot be read, or is past a limit."""
+
+
+class SourceError(HamsiftError):
+    """A file or folder of messages is missing, empty or ambiguous."""
+
+
+class SettingsError(HamsiftError, ValueError):
+    """A setting or an argument has a value that cannot be used."""
+
+
+class StoreError(HamsiftError):
+    """The store is missing, damaged, full, unreachable or of a newer format."""
+
+
+class NotReady(HamsiftError):
+    """There is no model to answer from: one is being built, or too little has been learned."""
+
+
+class MissingExtra(HamsiftError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtra(
+            f'this needs {module}: run pip install ".[{extra}]" in hamsift\'s source folder'
+        ) from error

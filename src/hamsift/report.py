@@ -1,0 +1,27 @@
+"""A report: who said what about which message, and when."""
+
+from typing import NamedTuple
+
+from hamsift.document import Document
+from hamsift.verdict import Label
+
+
+class Reporter(NamedTuple):
+    """A user, or a channel whose reports name no user. With neither, the operator."""
+
+    user: str = ""
+    channel: str = ""
+
+    def __str__(self) -> str:
+        return self.user or (f"channel {self.channel}" if self.channel else "operator")
+
+
+OPERATOR = Reporter()
+
+
+class Report(NamedTuple):
+    identity: bytes  # 16 bytes that are the same for every copy of the message
+    label: Label
+    reporter: Reporter
+    time: float  # seconds since 1970
+    document: Document

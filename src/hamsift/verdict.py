@@ -1,0 +1,21 @@
+"""What the filter answers."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Label: TypeAlias = Literal["ham", "spam"]
+VerdictLabel: TypeAlias = Literal["ham", "unsure", "spam"]
+
+
+class Evidence(NamedTuple):
+    """A readable piece of a message. A positive weight speaks for spam."""
+
+    text: str
+    weight: float
+    details: dict[str, float] | None = None  # an engine's own columns, such as word counts
+
+
+class Verdict(NamedTuple):
+    label: VerdictLabel
+    probability: float  # of spam, 0 to 1
+    score: float  # ranks like probability, but never saturates
+    evidence: tuple[Evidence, ...] = ()  # filled by `explain`, strongest first
