@@ -83,6 +83,10 @@ class Engine(ABC, Generic[Example]):
     def describe(self) -> dict[str, int | float | str]:
         """Figures for `status`. A batch engine gives `behind`: lessons not yet fitted."""
 
+    def earned_trust(self, reporter: Reporter) -> float:
+        """From 0 to 1. Engines that take only trusted lessons give none."""
+        return 0.0
+
     @abstractmethod
     def close(self) -> None:
         """Let go of the files. Harmless when nothing is open."""

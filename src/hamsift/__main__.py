@@ -1,0 +1,3 @@
+from hamsift.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The ledger of reports: the only truth, of which every model is a cache."""

@@ -1,0 +1,272 @@
+"""What the ledger records and answers, in SQL that every database shares."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+from hamsift.errors import StoreError
+from hamsift.report import Reporter
+
+FORMAT = 1
+PAGE = 500  # rows fetched at a time, so that no query holds the database for long
+
+# Every report and every removal takes the next position. `head` has one row, with the last.
+SCHEMA = (
+    "CREATE TABLE head (format BIGINT NOT NULL, id TEXT NOT NULL, position BIGINT NOT NULL)",
+    """CREATE TABLE reports (
+        position {key}, identity {bytes} NOT NULL, is_spam SMALLINT NOT NULL,
+        username TEXT NOT NULL, channel TEXT NOT NULL, time DOUBLE PRECISION NOT NULL,
+        UNIQUE (identity, username, channel))""",
+    "CREATE INDEX reports_by_reporter ON reports (username, channel, is_spam, position)",
+    "CREATE TABLE documents (position {key}, packed {bytes} NOT NULL)",
+    "CREATE TABLE removals (position {key}, removed BIGINT NOT NULL)",
+)
+_ENTRY = "position, identity, is_spam, username, channel, time"
+
+
+class Entry(NamedTuple):
+    """A stored report, without its document."""
+
+    position: int
+    identity: bytes
+    is_spam: bool
+    reporter: Reporter
+    time: float
+
+
+class Removal(NamedTuple):
+    """A tombstone: the report at `removed` was forgotten or replaced."""
+
+    position: int
+    removed: int
+
+
+class Addition(NamedTuple):
+    identity: bytes
+    is_spam: bool
+    reporter: Reporter
+    time: float
+    packed: bytes
+
+
+class Added(NamedTuple):
+    position: int | None  # None when the ledger already said so
+    replaced: bool
+
+
+class Selection(NamedTuple):
+    """The reports that meet every condition that is given."""
+
+    reporter: Reporter | None = None
+    since: float | None = None
+    before: float | None = None
+    identity: bytes | None = None
+
+    def sql(self) -> tuple[str, list[Any]]:
+        user, channel = self.reporter or (None, None)
+        conditions = {
+            "username = ?": user,
+            "channel = ?": channel,
+            "time >= ?": self.since,
+            "time < ?": self.before,
+            "identity = ?": self.identity,
+        }
+        given = {text: value for text, value in conditions.items() if value is not None}
+        return " AND ".join(given) or "1 = 1", list(given.values())
+
+
+class Tally(NamedTuple):
+    reporter: Reporter
+    spam: int
+    ham: int
+    first: float
+    last: float
+
+
+class Ledger(ABC):
+    """Every method raises StoreError when the database fails."""
+
+    name: str  # for messages; holds no password
+    folder: str  # where this machine keeps the models and settings
+    id: str  # tells this ledger from any other
+    is_new = False  # whether opening it made it
+
+    @abstractmethod
+    def _query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]: ...
+
+    @abstractmethod
+    def _execute_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def _writing(self) -> AbstractContextManager[None]:
+        """A durable transaction that excludes other writers, so positions commit in order."""
+
+    @abstractmethod
+    def _erase_documents(self, positions: Sequence[int]) -> None: ...
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Clear the copies of erased text that the database keeps for itself."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Give back the space of removed reports."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def _read_id(self) -> str:
+        found, ledger_id = self._query("SELECT format, id FROM head")[0]
+        if found > FORMAT:
+            raise StoreError(
+                f"the store {self.name} has format {found}, and this hamsift reads up to "
+                f"format {FORMAT}: upgrade hamsift"
+            )
+        return str(ledger_id)
+
+    def head(self) -> int:
+        """The last position given out. Asked before every verdict."""
+        return self._last_position()
+
+    def _last_position(self) -> int:
+        return int(self._query("SELECT position FROM head")[0][0])
+
+    def add(self, additions: Sequence[Addition]) -> list[Added]:
+        """Store all or none. A reporter's other label for the same message is replaced."""
+        results: list[Added] = []
+        with self._writing():
+            position = self._last_position()
+            stored = {
+                (entry.identity, entry.reporter): (entry.position, entry.is_spam)
+                for entry in self._entries_in("identity", [new.identity for new in additions])
+            }
+            reports, documents, removals = {}, {}, []
+            for identity, is_spam, reporter, time, packed in additions:
+                old = stored.get((identity, reporter))
+                if old and old[1] == is_spam:
+                    results.append(Added(None, False))
+                    continue
+                if old:
+                    position += 1
+                    removals.append(Removal(position, old[0]))
+                position += 1
+                stored[identity, reporter] = (position, is_spam)
+                reports[identity, reporter] = (position, identity, int(is_spam), *reporter, time)
+                documents[identity, reporter] = (position, packed)
+                results.append(Added(position, old is not None))
+            if reports:
+                self._remove(removals)
+                self._execute_many(
+                    f"INSERT INTO reports ({_ENTRY}) VALUES (?, ?, ?, ?, ?, ?)", [*reports.values()]
+                )
+                self._execute_many(
+                    "INSERT INTO documents VALUES (?, ?)", sorted(documents.values())
+                )
+                self._query("UPDATE head SET position = ?", [position])
+        return results
+
+    def remove(self, selections: Sequence[Selection], *, keep_classes: bool = False) -> int:
+        """Erase reports and count them. `keep_classes` refuses to take a class's last one."""
+        with self._writing():
+            position = self._last_position()
+            doomed: set[int] = set()
+            for selection in selections:
+                where, values = selection.sql()
+                if keep_classes:
+                    self.check_classes_survive(selection)
+                rows = self._query(f"SELECT position FROM reports WHERE {where}", values)
+                doomed.update(row[0] for row in rows)
+            if doomed:
+                self._remove([Removal(*pair) for pair in enumerate(sorted(doomed), position + 1)])
+                self._query("UPDATE head SET position = ?", [position + len(doomed)])
+        return len(doomed)
+
+    def check_classes_survive(self, selection: Selection) -> None:
+        where, values = selection.sql()
+        emptied = self._query(
+            "SELECT is_spam FROM reports GROUP BY is_spam "
+            f"HAVING MIN(CASE WHEN {where} THEN 1 ELSE 0 END) = 1",
+            values,
+        )
+        if emptied:
+            labels = " and no ".join("spam" if row[0] else "ham" for row in emptied)
+            raise StoreError(f"that would leave no {labels} to learn from, so nothing was removed")
+
+    def _remove(self, removals: Sequence[Removal]) -> None:
+        if removals:
+            positions = [removal.removed for removal in removals]
+            self._execute_many("DELETE FROM reports WHERE position = ?", [(p,) for p in positions])
+            self._erase_documents(positions)
+            self._execute_many("INSERT INTO removals VALUES (?, ?)", removals)
+
+    def changes(self, after: int, until: int) -> list[Entry | Removal]:
+        """What happened in a span of positions, leaving out reports that are gone by now."""
+        span, values = "WHERE position > ? AND position <= ?", [after, until]
+        removals = map(Removal._make, self._query(f"SELECT * FROM removals {span}", values))
+        return sorted([*self._entries(span, values), *removals], key=lambda change: change[0])
+
+    def with_documents(self, entries: Sequence[Entry]) -> list[tuple[Entry, bytes]]:
+        """Those reports that still exist, each with its packed document."""
+        sql = "SELECT position, packed FROM reports JOIN documents USING (position) WHERE position"
+        packed = dict(self._query_in(sql, [entry.position for entry in entries]))
+        return [(entry, packed[entry.position]) for entry in entries if entry.position in packed]
+
+    def by_position(self, selection: Selection) -> Iterator[list[Entry]]:
+        """Pages of reports, oldest first."""
+        where, values = selection.sql()
+        clause = f"WHERE position > ? AND {where} ORDER BY position LIMIT {PAGE}"
+        after = 0
+        while page := self._entries(clause, [after, *values]):
+            yield page
+            after = page[-1].position
+
+    def by_identity(self, until: int) -> Iterator[list[Entry]]:
+        """Pages of reports in an order that owes nothing to history, the operator's first."""
+        for test in ("=", "<>"):
+            clause = (
+                "WHERE (identity, username, channel) > (?, ?, ?) AND +position <= ? "
+                f"AND username || channel {test} '' "
+                f"ORDER BY identity, username, channel LIMIT {PAGE}"
+            )
+            after: tuple[Any, ...] = (b"", "", "")
+            while page := self._entries(clause, [*after, until]):
+                yield page
+                after = (page[-1].identity, *page[-1].reporter)
+
+    def next_of(self, reporter: Reporter, is_spam: bool, after: int, until: int) -> Entry | None:
+        found = self._entries(
+            "WHERE username = ? AND channel = ? AND is_spam = ? AND position > ? "
+            "AND position <= ? ORDER BY position LIMIT 1",
+            [*reporter, int(is_spam), after, until],
+        )
+        return found[0] if found else None
+
+    def tally(self, selection: Selection) -> list[Tally]:
+        """Who taught what, the busiest reporter first."""
+        where, values = selection.sql()
+        rows = self._query(
+            "SELECT username, channel, SUM(is_spam), COUNT(*), MIN(time), MAX(time) FROM reports "
+            f"WHERE {where} GROUP BY username, channel ORDER BY 4 DESC, 1, 2",
+            values,
+        )
+        return [
+            Tally(Reporter(user, channel), spam, total - spam, first, last)
+            for user, channel, spam, total, first, last in rows
+        ]
+
+    def _entries(self, clause: str, values: Sequence[Any]) -> list[Entry]:
+        return [*map(_entry, self._query(f"SELECT {_ENTRY} FROM reports {clause}", values))]
+
+    def _entries_in(self, column: str, values: Sequence[Any]) -> Iterator[Entry]:
+        return map(_entry, self._query_in(f"SELECT {_ENTRY} FROM reports WHERE {column}", values))
+
+    def _query_in(self, sql: str, values: Sequence[Any]) -> Iterator[Any]:
+        for start in range(0, len(values), PAGE):
+            page = values[start : start + PAGE]
+            yield from self._query(f"{sql} IN ({', '.join('?' * len(page))})", page)
+
+
+def _entry(row: Sequence[Any]) -> Entry:
+    position, identity, is_spam, user, channel, time = row
+    return Entry(position, identity, bool(is_spam), Reporter(user, channel), time)

@@ -1,0 +1,121 @@
+"""Bulk work on every core, in order and in bounded memory."""
+
+import itertools
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hamsift.errors import HamsiftError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_BATCH_BYTES = 1 << 20
+_BATCH_LENGTH = 2000
+
+
+def cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def batches(items: Iterable[Task], size: Callable[[Task], int]) -> Iterator[list[Task]]:
+    """Groups that are worth sending to a worker. A failing input first yields what it gave."""
+    batch: list[Task] = []
+    total = 0
+    try:
+        for item in items:
+            batch.append(item)
+            total += size(item)
+            if total >= _BATCH_BYTES or len(batch) >= _BATCH_LENGTH:
+                yield batch
+                batch, total = [], 0
+    except Exception:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
+
+
+def ordered_map(
+    work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+) -> Iterator[tuple[Task, Result]]:
+    """Each task with its result. Workers are forked, so they share the model's memory.
+
+    The first task runs here: a small job forks nothing, and workers inherit what it imported.
+    Executors are no use for this, as they read all tasks ahead or outlive a killed parent.
+    """
+    tasks = iter(tasks)
+    for task in itertools.islice(tasks, 1 if workers > 1 else None):
+        yield task, work(task)
+    channels: list[Connection] = []
+    busy: deque[tuple[Task, Connection]] = deque()
+    processes = []
+    failure: Exception | None = None
+    try:
+        while True:
+            try:
+                task = next(tasks)
+            except StopIteration:
+                break
+            except Exception as error:
+                failure = error
+                break
+            if len(channels) < workers:
+                processes.append(_fork(work, channels))
+                channels[-1].send(task)
+                busy.append((task, channels[-1]))
+                continue
+            earlier, channel = busy.popleft()
+            result = _receive(channel)
+            channel.send(task)
+            busy.append((task, channel))
+            yield earlier, result
+        for earlier, channel in busy:
+            yield earlier, _receive(channel)
+        if failure:
+            raise failure
+    finally:
+        for channel in channels:
+            channel.close()
+        for process in processes:
+            os.waitpid(process, 0)
+
+
+def _fork(work: Callable[[Any], Any], channels: "list[Connection]") -> int:
+    from multiprocessing.connection import Pipe
+
+    ours, theirs = Pipe()
+    channels.append(ours)
+    if process := os.fork():
+        theirs.close()
+        return process
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for channel in channels:
+            channel.close()
+        while True:  # until the parent closes its end, or dies
+            task = theirs.recv()
+            try:
+                answer = work(task)
+            except Exception as error:
+                answer = error
+            theirs.send(answer)
+    finally:
+        os._exit(0)
+
+
+def _receive(channel: "Connection") -> Any:
+    try:
+        answer = channel.recv()
+    except (EOFError, OSError) as error:
+        raise HamsiftError("a worker process died, perhaps for lack of memory") from error
+    if isinstance(answer, Exception):
+        raise answer
+    return answer

@@ -1,0 +1,1 @@
+"""Keeps each engine's model in step with the ledger."""

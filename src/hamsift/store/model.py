@@ -1,0 +1,254 @@
+"""An engine's model as a cache of the ledger: it catches up, or is built anew."""
+
+import contextlib
+import os
+import time
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from hamsift.document import Document
+from hamsift.engines import make_engine
+from hamsift.engines.base import Lesson, Outdated
+from hamsift.errors import NotReady, StoreError
+from hamsift.files import locked, make_folder
+from hamsift.ledger.base import PAGE, Entry, Ledger, Removal
+from hamsift.report import OPERATOR, Reporter
+from hamsift.settings import Settings
+from hamsift.store.reporters import Reporters
+from hamsift.store.state import State, read_state, this_boot, write_state
+
+QUICK = 500  # so many lessons take too little time to be worth another process
+_RETRY_SECONDS = 2.0
+
+Progress = Callable[[int], object]
+
+
+class Model:
+    """Raises OSError when the disk fails it."""
+
+    def __init__(self, name: str, ledger: Ledger, settings: Settings, *, durable: bool) -> None:
+        self.name = name
+        self.engine = make_engine(name, settings)
+        self.reporters = Reporters(settings)
+        self._ledger = ledger
+        self._durable = durable
+        self._folder = os.path.join(ledger.folder, name)
+        self._state_path = os.path.join(self._folder, "state")
+        shape = (ledger.id, self.engine.version, sorted(self.reporters.channels.items()))
+        self._version = zlib.crc32(repr(shape).encode())
+        self._generation = b""  # the one that the engine has open
+        self._asked_for_help = -_RETRY_SECONDS
+
+    def exists(self) -> bool:
+        return os.path.exists(self._state_path)
+
+    def standing(self, reporter: Reporter) -> float:
+        """How much this reporter's lessons count for everyone, from 0 to 1."""
+        trust = self.reporters.trust(reporter)
+        return self.engine.earned_trust(reporter) if trust is None else trust
+
+    def refresh(self, workers: int = 1) -> None:
+        """Make the engine reflect the whole ledger, however long that takes."""
+        if not self._is_current() and not self.follow():
+            self.rebuild(workers, only_if_needed=True)
+
+    def refresh_quickly(self, get_help: Callable[[], None]) -> None:
+        """Do the same if it is quick. Else call `get_help`, and keep the last good model."""
+        if self._is_current():
+            return
+        state, head = self._open(), self._ledger.head()
+        if head - (state.position if state else 0) <= QUICK:
+            if state and self._being_written():
+                return
+            # A database that is down, or a full disk, must not stop verdicts.
+            with contextlib.suppress(*((StoreError, OSError) if state else ())):
+                if self.follow():
+                    return
+                if head <= QUICK:
+                    self.rebuild(only_if_needed=True)
+                    return
+        if time.monotonic() - self._asked_for_help > _RETRY_SECONDS:
+            self._asked_for_help = time.monotonic()
+            with self._lock("build", wait=False) as nobody_builds:
+                pass
+            if nobody_builds:
+                get_help()
+        if not self._open():
+            raise NotReady("the model is being rebuilt from the ledger")
+
+    def follow(self, examples: Mapping[int, Any] | None = None) -> bool:
+        """Apply the ledger's news, given any examples at hand. False if only a rebuild will do."""
+        with self._lock("write"):
+            state = self._open()
+            if state is None or not self._is_sound(state):
+                return False
+            try:
+                self._catch_up(state, examples or {})
+            except Outdated:
+                self._discard()
+                return False
+            return True
+
+    def rebuild(
+        self, workers: int = 1, progress: Progress | None = None, *, only_if_needed: bool = False
+    ) -> None:
+        """Build beside the current model, which goes on answering and learning meanwhile."""
+        with self._lock("build"):
+            if only_if_needed and self.follow():
+                return
+            self._sweep()
+            while True:
+                with contextlib.suppress(Outdated):  # by a change that came during the build
+                    return self._build(workers, progress)
+
+    def erase_traces(self) -> None:
+        """After a removal: no file may go on holding what the ledger has let go."""
+        if self.exists() and not self.follow():
+            with self._lock("write"):
+                self._discard()
+        with self._lock("build", wait=False) as nobody_builds:
+            if nobody_builds:  # a live build takes the removal out by itself
+                self._sweep()
+
+    def flush(self) -> None:
+        """Put the model on disk, which spares it a rebuild after the machine restarts."""
+        with self._lock("write"):
+            state = self._open()
+            if self._durable and state and state.boot and self._is_sound(state):
+                folder = self._path(state.generation)
+                for name in os.listdir(folder):
+                    with open(os.path.join(folder, name), "rb") as file:
+                        os.fsync(file.fileno())
+                write_state(self._state_path, state._replace(boot=0))
+
+    def close(self) -> None:
+        self._generation = b""
+        self.engine.close()
+
+    def _is_current(self) -> bool:
+        state = self._open()
+        return (
+            state is not None and state.position == self._ledger.head() and self._is_sound(state)
+        )
+
+    def _is_sound(self, state: State) -> bool:
+        return not state.writing and (not state.boot or state.boot == this_boot())
+
+    def _being_written(self) -> bool:
+        with self._lock("write", wait=False) as free:
+            return not free
+
+    def _open(self) -> State | None:
+        """Point the engine at the current model, if there is one that it can read."""
+        state = read_state(self._state_path) or read_state(self._state_path)  # torn by a write?
+        if state is None or state.version != self._version:
+            return None
+        try:
+            if state.generation != self._generation:
+                self.close()
+                self.engine.open(self._path(state.generation))
+                self._generation = state.generation
+            self.engine.check()
+        except (Outdated, FileNotFoundError):
+            self.close()
+            return None
+        return state
+
+    def _build(self, workers: int, progress: Progress | None) -> None:
+        from hamsift.parallel import ordered_map
+
+        def lessons(until: int) -> Iterator[tuple[Lesson, Any]]:
+            pages = map(self._ledger.with_documents, self._ledger.by_identity(until))
+            for page, examples in ordered_map(self._prepare, pages, workers):
+                for (entry, _), example in zip(page, examples, strict=True):
+                    yield self.reporters.lesson(entry), example
+                if progress:
+                    progress(len(page))
+
+        self.close()
+        generation = os.urandom(8).hex().encode()
+        state = State(generation, self._version, this_boot(), self._ledger.head(), False)
+        try:
+            make_folder(self._path(generation))
+            self.engine.build(self._path(generation), lessons(state.position))
+            with self._lock("write"):
+                head = self._ledger.head()
+                self._apply(state.position, head, {})
+                write_state(self._state_path, state._replace(position=head))
+                self._generation = generation
+        finally:
+            self._sweep()
+        self.flush()
+
+    def _catch_up(self, state: State, examples: Mapping[int, Any]) -> None:
+        head = self._ledger.head()
+        if head < state.position:
+            raise Outdated  # the ledger was put back from a backup
+        while state.position < head:
+            until = min(head, state.position + 10 * PAGE)
+            marked = state._replace(boot=this_boot(), writing=True)
+            write_state(self._state_path, marked, sync=self._durable and not state.boot)
+            self._apply(state.position, until, examples)
+            state = marked._replace(position=until, writing=False)
+            write_state(self._state_path, state)
+
+    def _apply(self, after: int, until: int, examples: Mapping[int, Any]) -> None:
+        def recall(is_spam: bool, start: int) -> tuple[Lesson, Document] | None:
+            from hamsift.ledger.packing import unpack
+
+            entry = self._ledger.next_of(OPERATOR, is_spam, start, after)
+            for found, packed in self._ledger.with_documents([entry] if entry else []):
+                return self.reporters.lesson(found), unpack(packed)
+            return None
+
+        while after < until:
+            end = min(until, after + PAGE)
+            changes = self._ledger.changes(after, end)
+            entries = [change for change in changes if isinstance(change, Entry)]
+            ready = [(entry, examples[entry[0]]) for entry in entries if entry[0] in examples]
+            if others := self._ledger.with_documents([e for e in entries if e[0] not in examples]):
+                ready += zip([entry for entry, _ in others], self._prepare(others), strict=True)
+                ready.sort(key=lambda pair: pair[0].position)
+            for change in changes:
+                if isinstance(change, Removal):
+                    self.engine.unlearn(change.removed)
+            if ready:
+                self.engine.learn([(self.reporters.lesson(e), x) for e, x in ready], recall)
+            after = end
+
+    def _prepare(self, page: Sequence[tuple[Entry, bytes]]) -> list[Any]:
+        from hamsift.ledger.packing import unpack
+
+        return [self.engine.prepare(unpack(packed)) for _, packed in page]
+
+    def _discard(self) -> None:
+        state = read_state(self._state_path)
+        self.close()
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(self._state_path)
+        if state:
+            _remove_folder(self._path(state.generation))
+
+    def _sweep(self) -> None:
+        """Delete every model but the current one. Needs the build lock."""
+        with self._lock("write"):
+            state = read_state(self._state_path)
+        for entry in list(os.scandir(self._folder)):
+            if entry.is_dir() and not (state and entry.name == state.generation.decode()):
+                _remove_folder(entry.path)
+
+    def _path(self, generation: bytes) -> str:
+        return os.path.join(self._folder, generation.decode())
+
+    def _lock(self, name: str, *, wait: bool = True) -> contextlib.AbstractContextManager[bool]:
+        if not os.path.isdir(self._folder):
+            make_folder(self._folder)
+        return locked(f"{self._folder}/{name}.lock", wait=wait)
+
+
+def _remove_folder(path: str) -> None:
+    import shutil
+
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(path)
