@@ -1,0 +1,59 @@
+"""Files, folders and pipes as a stream of messages, with their labels where they have any."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+
+from hamsift.errors import SourceError
+from hamsift.sources.item import Item, Note, Row, SourceOptions
+from hamsift.sources.kinds import read_file
+from hamsift.sources.streams import STANDARD_INPUT, shown
+
+__all__ = ["Item", "Row", "SourceOptions", "read_sources"]
+
+_DEFAULTS = SourceOptions()
+
+
+def read_sources(
+    names: Iterable[str | os.PathLike[str]],
+    options: SourceOptions = _DEFAULTS,
+    note: Note = lambda line: None,
+) -> Iterator[Item]:
+    """Stream the messages of each source. `note` is told how the sources were understood.
+
+    A missing or empty file raises SourceError from this call; an ambiguous table, or a source
+    that turns out to hold no message, raises it when reached. One bad message is an Item with
+    an `error`.
+    """
+    paths = [os.fspath(name) for name in names]
+    if paths.count(STANDARD_INPUT) > 1:
+        raise SourceError("standard input can be read only once: give - once")
+    for path in paths:
+        if path != STANDARD_INPUT:
+            _check(path)
+    return (item for path in paths for item in _read(path, options, note))
+
+
+def _check(path: str) -> None:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise SourceError(f"cannot read {path}: {error.strerror}") from error
+    if not os.access(path, os.R_OK):
+        raise SourceError(f"cannot read {path}: Permission denied")
+    if stat.S_ISREG(status.st_mode) and not status.st_size:
+        raise SourceError(f"{path} is empty")
+
+
+def _read(path: str, options: SourceOptions, note: Note) -> Iterator[Item]:
+    if path != STANDARD_INPUT and os.path.isdir(path):
+        from hamsift.sources.folders import read_folder
+
+        items = read_folder(path, options, note)
+    else:
+        items = read_file(path, options, note)
+    first = next(items, None)
+    if first is None:
+        raise SourceError(f"{shown(path)} holds no messages")
+    yield first
+    yield from items

@@ -1,0 +1,76 @@
+"""A text file that can be read more than once, a line at a time."""
+
+import contextlib
+import io
+import os
+from collections.abc import Iterator
+from typing import BinaryIO, cast
+
+from hamsift.reading.decoding import encoding_of
+from hamsift.sources.streams import HEAD_BYTES, STANDARD_INPUT
+
+MAX_ROW = 4_000_000  # characters in a line, or in a row that spans lines
+TOO_LONG = f"the row is longer than the limit of {MAX_ROW:,} characters"
+
+
+class TextFile:
+    """Only the latest result of `lines` may be read from."""
+
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        self.path = path
+        encoding = encoding_of(_telling_sample(file))
+        self._text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
+
+    def read(self, size: int) -> str:
+        self._text.seek(0)
+        return self._text.read(size).lstrip("\ufeff")
+
+    def lines(self) -> Iterator[str]:
+        """Lines with their endings. One past MAX_ROW comes as an empty string."""
+        self._text.seek(0)
+        readline = self._text.readline
+        while line := readline(MAX_ROW):
+            if len(line) < MAX_ROW:
+                yield line.lstrip("\ufeff") or "\n"  # joined files have a BOM further down too
+                continue
+            while line and not line.endswith(("\n", "\r")):
+                line = readline(MAX_ROW)
+            yield ""
+
+    def filled_lines(self) -> Iterator[tuple[str, str]]:
+        """Each line that is not blank, after its name as a source."""
+        for number, line in enumerate(self.lines(), 1):
+            if not line.isspace():
+                yield f"{self.path}:{number}", line
+
+
+@contextlib.contextmanager
+def text_file(path: str, head: bytes, stream: io.BufferedIOBase) -> Iterator[TextFile]:
+    """`head` is what has been read of the stream. A long pipe is kept in a nameless file."""
+    if len(head) < HEAD_BYTES:
+        yield TextFile(path, io.BytesIO(head))
+    elif path != STANDARD_INPUT and os.path.isfile(path):
+        yield TextFile(path, cast(BinaryIO, stream))
+    else:
+        import shutil
+        import tempfile
+
+        with tempfile.TemporaryFile() as copy:
+            copy.write(head)
+            shutil.copyfileobj(stream, copy)
+            yield TextFile(path, cast(BinaryIO, copy))
+
+
+def _telling_sample(file: BinaryIO) -> bytes:
+    """Plain ASCII says nothing of the encoding, and a table may open with megabytes of it."""
+    file.seek(0)
+    sample = file.read(HEAD_BYTES)
+    if b"\0" in sample or sample.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):
+        return sample
+    file.seek(0)
+    telling = bytearray()
+    while len(telling) < HEAD_BYTES and (block := file.read(HEAD_BYTES)):
+        block += file.readline(HEAD_BYTES)
+        if not block.isascii():
+            telling += b"".join(line for line in block.splitlines(True) if not line.isascii())
+    return bytes(telling) or sample
