@@ -13,9 +13,10 @@ from hamsift.document import Comment, Document, Message
 from hamsift.engines import DEFAULT_ENGINE, ENGINES
 from hamsift.errors import MessageError, NotReady, SettingsError, StoreError
 from hamsift.ledger.base import Addition, Selection, Tally
-from hamsift.parallel import batches, ordered_map
+from hamsift.ledger.packing import pack, unpack
+from hamsift.parallel import attempt, batches, ordered_map
 from hamsift.reading import read
-from hamsift.report import Report, Reporter
+from hamsift.report import OPERATOR, Report, Reporter
 from hamsift.settings import Settings
 from hamsift.store.location import default_location, open_ledger, settings_in
 from hamsift.store.model import Model, Progress
@@ -117,18 +118,12 @@ class Filter:
         name, parent = self._model.reporters.user(user), os.getpid()
 
         def judge(batch: list[Message]) -> list[Verdict | MessageError]:
-            results: list[Verdict | MessageError] = []
             with self._lock:
                 if os.getpid() == parent:  # a forked worker may not use the ledger
                     self._refresh(workers)
-                for message in batch:
-                    try:
-                        results.append(self._judge(read(message), name, explain))
-                    except MessageError as error:
-                        results.append(error)
-            return results
+                return attempt(lambda message: self._judge(read(message), name, explain), batch)
 
-        for _, results in ordered_map(judge, batches(_many(messages), _size), workers):
+        for _, results in ordered_map(judge, batches(_many(messages)), workers):
             yield from results
 
     def _judge_one(self, message: Message, user: str | None, *, explain: bool) -> Verdict:
@@ -181,7 +176,9 @@ class Filter:
         channel: str | None = None,
         workers: int = 1,
     ) -> Iterator[Outcome | MessageError]:
-        """Streams each outcome once it is durable. A Report keeps its own reporter and time."""
+        """Streams each outcome once it is durable. A Report keeps its time and reporter,
+        unless another reporter is named.
+        """
         prepare = functools.partial(self._prepare, self._model.reporters.reporter(user, channel))
         followed = True
         self._has_learned = True
@@ -189,7 +186,7 @@ class Filter:
             if not self._model.exists() and self._ledger.head() == 0:
                 with contextlib.suppress(NotReady):
                     self._model.refresh()
-        for _, results in ordered_map(prepare, batches(pairs, _size), workers):
+        for _, results in ordered_map(functools.partial(attempt, prepare), batches(pairs), workers):
             ready = [result for result in results if not isinstance(result, MessageError)]
             with self._using_model():
                 added = self._ledger.add([addition for addition, _ in ready])
@@ -205,23 +202,10 @@ class Filter:
             with self._lock, contextlib.suppress(NotReady):
                 self._refresh(workers)
 
-    def _prepare(
-        self, reporter: Reporter, batch: list[Teaching]
-    ) -> list[tuple[Addition, Any] | MessageError]:
-        from hamsift.ledger.packing import pack
-
-        results: list[tuple[Addition, Any] | MessageError] = []
-        for teaching in batch:
-            try:
-                identity, label, who, when, document = (
-                    teaching if isinstance(teaching, Report) else report_of(*teaching, reporter)
-                )
-            except MessageError as error:
-                results.append(error)
-                continue
-            addition = Addition(identity, label == "spam", who, when, pack(document))
-            results.append((addition, self._model.engine.prepare(document)))
-        return results
+    def _prepare(self, reporter: Reporter, teaching: Teaching) -> tuple[Addition, Any]:
+        identity, label, reporter, when, document = report_of(teaching, reporter)
+        addition = Addition(identity, label == "spam", reporter, when, pack(document))
+        return addition, self._model.engine.prepare(document)
 
     # Taking reports back
 
@@ -308,8 +292,6 @@ class Filter:
 
     def reports(self, user: str | None = None) -> Iterator[Report]:
         """Every report, or one user's, in the order in which they were made."""
-        from hamsift.ledger.packing import unpack
-
         pages = self._ledger.by_position(Selection(self._reporter_or_all(user, None)))
         while True:
             with self._lock:
@@ -324,11 +306,16 @@ class Filter:
         from hamsift.store.status import status_of
 
         with self._lock:
+            return status_of(self._ledger, self._model, self.describe())
+
+    def describe(self) -> dict[str, int | float | str]:
+        """The engine's figures on its model, or under `not_ready` why it has none."""
+        with self._lock:
             try:
                 self._refresh()
             except NotReady as problem:
-                return status_of(self._ledger, self._model, problem)
-            return status_of(self._ledger, self._model, None)
+                return {"not_ready": str(problem)}
+            return self._model.engine.describe()
 
     def _model_of(self, engine: str) -> Model:
         return Model(engine, self._ledger, self.settings, durable=self._durable)
@@ -366,7 +353,10 @@ class Filter:
         return StoreError(f"cannot use the store {self.store}: {error}")
 
 
-def report_of(message: Message, label: Label, reporter: Reporter) -> Report:
+def report_of(teaching: Teaching, reporter: Reporter) -> Report:
+    if isinstance(teaching, Report):
+        return teaching if reporter == OPERATOR else teaching._replace(reporter=reporter)
+    message, label = teaching
     if label not in ("spam", "ham"):
         raise MessageError(f'a label is "spam" or "ham", not {label!r}')
     document = read(message)
@@ -387,11 +377,3 @@ def _many(messages: Iterable[Any]) -> Iterable[Any]:
     if isinstance(messages, str | bytes | Comment):
         raise TypeError("expected several messages, not one")
     return messages
-
-
-def _size(item: Message | Teaching) -> int:
-    if isinstance(item, str | bytes):
-        return len(item)
-    if isinstance(item, Report):
-        return len(item.document.text)
-    return _size(item[0]) if isinstance(item, tuple) else 0

@@ -1,5 +1,6 @@
 """Bulk work on every core, in order and in bounded memory."""
 
+import functools
 import itertools
 import os
 import signal
@@ -7,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hamsift.errors import HamsiftError
+from hamsift.errors import HamsiftError, MessageError
+from hamsift.report import Report
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -24,14 +26,41 @@ def cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def batches(items: Iterable[Task], size: Callable[[Task], int]) -> Iterator[list[Task]]:
+def each(
+    work: Callable[[Task], Result], messages: Iterable[Task], workers: int
+) -> Iterator[Result | MessageError]:
+    """`work` on every message, in order. A message that is refused gives its error."""
+    for _, results in ordered_map(functools.partial(attempt, work), batches(messages), workers):
+        yield from results
+
+
+def attempt(work: Callable[[Task], Result], batch: list[Task]) -> list[Result | MessageError]:
+    results: list[Result | MessageError] = []
+    for message in batch:
+        try:
+            results.append(work(message))
+        except MessageError as error:
+            results.append(error)
+    return results
+
+
+def _size(item: object) -> int:
+    """Of a message, or of a tuple that starts with one."""
+    if isinstance(item, (str, bytes)):
+        return len(item)
+    if isinstance(item, Report):
+        return len(item.document.text)
+    return _size(item[0]) if isinstance(item, tuple) else 0
+
+
+def batches(items: Iterable[Task]) -> Iterator[list[Task]]:
     """Groups that are worth sending to a worker. A failing input first yields what it gave."""
     batch: list[Task] = []
     total = 0
     try:
         for item in items:
             batch.append(item)
-            total += size(item)
+            total += _size(item)
             if total >= _BATCH_BYTES or len(batch) >= _BATCH_LENGTH:
                 yield batch
                 batch, total = [], 0

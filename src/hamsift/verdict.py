@@ -13,6 +13,9 @@ class Evidence(NamedTuple):
     weight: float
     details: dict[str, float] | None = None  # an engine's own columns, such as word counts
 
+    def as_json(self) -> dict[str, str | float]:
+        return {"text": self.text, "weight": self.weight, **(self.details or {})}
+
 
 class Verdict(NamedTuple):
     label: VerdictLabel

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
@@ -28,6 +28,13 @@ def say(line: str) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figures(values: Mapping[str, object]) -> str:
+    return ", ".join(
+        f"{name.replace('_', ' ')} {format(value, ',' if isinstance(value, int) else '')}"
+        for name, value in values.items()
+    )
 
 
 def local_time(seconds: float) -> str:

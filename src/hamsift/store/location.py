@@ -14,11 +14,15 @@ def default_location() -> str:
     return platformdirs.user_data_dir("hamsift")
 
 
+def local_folder(location: str) -> str:
+    """Where this machine keeps the store's models and settings."""
+    return os.path.abspath(os.path.expanduser(location))
+
+
 def open_ledger(location: str, *, create: bool, durable: bool) -> Ledger:
     from hamsift.ledger.sqlite import SqliteLedger
 
-    folder = os.path.abspath(os.path.expanduser(location))
-    return SqliteLedger(folder, create=create, durable=durable)
+    return SqliteLedger(local_folder(location), create=create, durable=durable)
 
 
 def settings_in(folder: str) -> Settings:

@@ -13,6 +13,8 @@ from hamsift.engines.base import Lesson, Outdated
 from hamsift.errors import NotReady, StoreError
 from hamsift.files import locked, make_folder
 from hamsift.ledger.base import PAGE, Entry, Ledger, Removal
+from hamsift.ledger.packing import unpack
+from hamsift.parallel import ordered_map
 from hamsift.report import OPERATOR, Reporter
 from hamsift.settings import Settings
 from hamsift.store.reporters import Reporters
@@ -156,8 +158,6 @@ class Model:
         return state
 
     def _build(self, workers: int, progress: Progress | None) -> None:
-        from hamsift.parallel import ordered_map
-
         def lessons(until: int) -> Iterator[tuple[Lesson, Any]]:
             pages = map(self._ledger.with_documents, self._ledger.by_identity(until))
             for page, examples in ordered_map(self._prepare, pages, workers):
@@ -195,8 +195,6 @@ class Model:
 
     def _apply(self, after: int, until: int, examples: Mapping[int, Any]) -> None:
         def recall(is_spam: bool, start: int) -> tuple[Lesson, Document] | None:
-            from hamsift.ledger.packing import unpack
-
             entry = self._ledger.next_of(OPERATOR, is_spam, start, after)
             for found, packed in self._ledger.with_documents([entry] if entry else []):
                 return self.reporters.lesson(found), unpack(packed)
@@ -218,8 +216,6 @@ class Model:
             after = end
 
     def _prepare(self, page: Sequence[tuple[Entry, bytes]]) -> list[Any]:
-        from hamsift.ledger.packing import unpack
-
         return [self.engine.prepare(unpack(packed)) for _, packed in page]
 
     def _discard(self) -> None:

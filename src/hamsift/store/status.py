@@ -4,12 +4,11 @@ import contextlib
 import os
 from typing import Any
 
-from hamsift.errors import NotReady
 from hamsift.ledger.base import FORMAT, Ledger, Selection
 from hamsift.store.model import Model
 
 
-def status_of(ledger: Ledger, model: Model, problem: NotReady | None) -> dict[str, Any]:
+def status_of(ledger: Ledger, model: Model, figures: dict[str, Any]) -> dict[str, Any]:
     tallies = ledger.tally(Selection())
     reporters = [
         {
@@ -18,7 +17,7 @@ def status_of(ledger: Ledger, model: Model, problem: NotReady | None) -> dict[st
             "ham": tally.ham,
             "first": tally.first,
             "last": tally.last,
-            "trust": None if problem else model.standing(tally.reporter),
+            "trust": None if "not_ready" in figures else model.standing(tally.reporter),
         }
         for tally in tallies
     ]
@@ -29,7 +28,7 @@ def status_of(ledger: Ledger, model: Model, problem: NotReady | None) -> dict[st
         "spam": sum(tally.spam for tally in tallies),
         "ham": sum(tally.ham for tally in tallies),
         "engine": model.name,
-        "model": {"not_ready": str(problem)} if problem else model.engine.describe(),
+        "model": figures,
         "reporters": reporters,
     }
 

@@ -1,0 +1,161 @@
+import contextlib
+import itertools
+import json
+import random
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Iterator
+
+from hamsift.cli.batch import Batch
+from hamsift.cli.learn import teaching_of
+from hamsift.cli.output import private_output
+from hamsift.cli.source_options import add_source_arguments, items_from
+from hamsift.cli.store_options import add_store_arguments
+from hamsift.cli.terminal import ProgressBar, aligned, printable, say
+from hamsift.errors import MessageError, SourceError
+from hamsift.evaluation import plots
+from hamsift.evaluation.measures import Measures, Threshold, find_threshold, measure, worst_mistakes
+from hamsift.evaluation.replay import Judged, replay, throw_away_filter
+from hamsift.filter import Teaching, report_of
+from hamsift.parallel import cores, each
+from hamsift.report import OPERATOR, Report
+from hamsift.settings import Settings
+from hamsift.sources import Item, SourceOptions, read_sources
+from hamsift.store.location import default_location, local_folder, settings_in
+from hamsift.verdict import Label
+
+_ROWS = {
+    "one_minus_roca_percent": "(1-ROCA)%",
+    "ham_lost_percent": "ham lost %",
+    "spam_missed_percent": "spam missed %",
+    "unsure_percent": "unsure %",
+    "spam_missed_at_0_1_percent": "spam missed % at 0.1% ham lost",
+    "calibration_error": "calibration error",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    for label in ("spam", "ham"):
+        help = f"a source that is all {label}; implies --shuffle"
+        add(f"--{label}", action="append", default=[], metavar="SOURCE", help=help)
+    add(
+        "--feedback",
+        choices=("all", "mistakes"),
+        default="all",
+        help="learn every label (the default), or only those of mistakes and unsures",
+    )
+    add("--delay", type=_count, default=0, metavar="N", help="learn each label N messages late")
+    add("--shuffle", type=int, metavar="SEED", help="replay in a random order")
+    add("--ham-lost", type=_percent, metavar="PERCENT", help="find the line that loses so much ham")
+    add("--worst", type=_count, default=5, metavar="N", help="mistakes to list for each class")
+    add("--scores", metavar="FILE", help="write each message's verdict as JSON Lines")
+    add("--plot", metavar="FILE", help="draw the ROC and learning curves")
+    add("--force", action="store_true", help="replace the scores file if it exists")
+    add("--json", action="store_true", help="print the figures as JSON")
+    add_source_arguments(parser)
+    add_store_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    figure = plots.new_figure(arguments.plot) if arguments.plot else None
+    batch = Batch(_items(arguments), lambda item: teaching_of(item, None))
+    with contextlib.ExitStack() as stack:
+        if arguments.scores:
+            output = stack.enter_context(private_output(arguments.scores, replace=arguments.force))
+        results, engine = _replay(batch, arguments)
+        if arguments.scores:
+            output.writelines(json.dumps(result._asdict()) + "\n" for result in results)
+    later = results[len(results) // 2 :]
+    whole, second_half = measure(results), measure(later)
+    worst = worst_mistakes(results, arguments.worst)
+    threshold = find_threshold(later, arguments.ham_lost) if arguments.ham_lost else None
+    if arguments.ham_lost and not threshold:
+        say("found no threshold, since the second half lacks a class: try --shuffle 0")
+    if figure:
+        plots.draw(figure, results, arguments.plot)
+    if arguments.json:
+        figures = {"engine": engine, "messages": len(results), **whole._asdict()}
+        figures["second_half"] = second_half._asdict()
+        figures["threshold"] = threshold and threshold._asdict()
+        print(json.dumps({**figures, "worst": [mistake._asdict() for mistake in worst]}))
+    else:
+        _print(engine, whole, second_half, worst)
+        if threshold:
+            _print_threshold(engine, threshold)
+    return batch.status
+
+
+def _items(arguments: Namespace) -> Iterator[Item]:
+    def labelled(label: Label) -> Iterable[Item]:
+        names = getattr(arguments, label)
+        items = read_sources(names, SourceOptions(labels=False), say) if names else ()
+        return (item._replace(label=item.label or label) for item in items)
+
+    only_folders = (arguments.spam or arguments.ham) and not arguments.sources
+    own = () if only_folders else items_from(arguments, labels=True)
+    return itertools.chain(own, labelled("spam"), labelled("ham"))
+
+
+def _replay(batch: Batch[Teaching], arguments: Namespace) -> tuple[list[Judged], str]:
+    def reports(teachings: Iterable[Teaching]) -> Iterator[Report | MessageError]:
+        return each(lambda teaching: report_of(teaching, OPERATOR), teachings, cores())
+
+    stream: Iterable[tuple[str, Report]] = (
+        (item.source, report._replace(reporter=OPERATOR))
+        for item, report in batch.through(reports)
+        if report
+    )
+    if arguments.shuffle is not None or arguments.spam or arguments.ham:
+        stream = list(stream)
+        random.Random(arguments.shuffle or 0).shuffle(stream)
+    if arguments.settings:
+        settings = Settings.load(arguments.settings)
+    else:
+        settings = settings_in(local_folder(arguments.store or default_location()))
+    results = []
+    with throw_away_filter(arguments.engine, settings) as judge, ProgressBar("replaying") as progress:
+        for result in replay(judge, stream, arguments.feedback, arguments.delay):
+            results.append(result)
+            progress()
+    if len({result.truth for result in results}) < 2:
+        raise SourceError("evaluating needs both spam and ham, and these sources lack one")
+    return results, judge.engine
+
+
+def _print(engine: str, whole: Measures, second_half: Measures, worst: list[Judged]) -> None:
+    rows = [[f"{engine}: {whole.spam:,} spam, {whole.ham:,} ham", "all", "second half"]]
+    for key, title in _ROWS.items():
+        values = (getattr(part, key) for part in (whole, second_half))
+        rows.append([title, *("-" if value is None else f"{value:.4f}" for value in values)])
+    print(*aligned(rows), sep="\n")
+    if worst:
+        print("\nworst mistakes")
+    for source, truth, label, _, score in worst:
+        print(f"  {truth:4} called {label:6} {score:+7.2f}  {printable(source)}")
+
+
+def _print_threshold(engine: str, threshold: Threshold) -> None:
+    low, high = ("unknown" if s is None else f"{s:.3f}" for s in threshold.score_interval)
+    least, most = threshold.ham_lost_interval
+    print(f"\nthe line for that loss is a score of {threshold.score:.3f} (95%: {low} to {high})")
+    print(
+        f"in the second half it loses {threshold.ham_lost_percent:.2f}% of ham (95%: {least:.2f} "
+        f"to {most:.2f}) and misses {threshold.spam_missed_percent:.2f}% of spam"
+    )
+    if threshold.score_interval[1] is None:
+        print("there is too little ham here to be sure of so small a loss")
+    if engine == "online":
+        print(f"to use it, set spam_score = {threshold.score + 0.0005:.3f} under [online]")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is no whole number of 0 or more")
+    return int(text)
+
+
+def _percent(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < (value := float(text.rstrip("% ").replace(",", "."))) < 100:
+            return value
+    raise ArgumentTypeError(f"{text!r} is no percentage between 0 and 100, such as 0.1")

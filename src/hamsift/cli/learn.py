@@ -1,0 +1,70 @@
+import functools
+import json
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+
+from hamsift.cli.batch import Batch, message_of
+from hamsift.cli.source_options import add_source_arguments, items_from
+from hamsift.cli.store_options import add_store_arguments, open_filter
+from hamsift.cli.terminal import ProgressBar, counted, figures
+from hamsift.errors import MessageError, SourceError
+from hamsift.filter import Teaching
+from hamsift.parallel import cores
+from hamsift.sources import Item
+from hamsift.verdict import Label
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    labels = parser.add_mutually_exclusive_group()
+    for label in ("spam", "ham"):
+        labels.add_argument(
+            f"--{label}", dest="label", action="store_const", const=label, help=f"all is {label}"
+        )
+    parser.add_argument("--user", help="whose reports these are (default: the operator's)")
+    parser.add_argument(
+        "--attached",
+        action="store_true",
+        help="learn the messages inside each forward or ARF report, and not the wrapper",
+    )
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    add_source_arguments(parser)
+    add_store_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    items = items_from(arguments, labels=arguments.label is None)
+    if arguments.attached:
+        from hamsift.cli.attached import originals
+
+        items = originals(items)
+    batch = Batch(items, lambda item: teaching_of(item, arguments.label))
+    counts: Counter[str] = Counter()
+    with open_filter(arguments, create=True) as spam_filter, ProgressBar("learning") as progress:
+        learn = functools.partial(spam_filter.learn_each, user=arguments.user, workers=cores())
+        for item, outcome in batch.through(learn):
+            progress()
+            if outcome in ("learned", "replaced"):
+                counts[arguments.label or item.label] += 1
+            if outcome in ("replaced", "known"):
+                counts[outcome] += 1
+        summary = {key: counts[key] for key in ("spam", "ham", "replaced", "known")}
+        model = spam_filter.describe()
+    if arguments.json:
+        print(json.dumps({**summary, "errors": batch.errors, "model": model}))
+    else:
+        print(
+            f"learned {counts['spam']:,} spam and {counts['ham']:,} ham ({counts['replaced']:,} "
+            f"relabelled); {counts['known']:,} already known; {counted(batch.errors, 'error')}"
+        )
+        if spam_filter.engine != "online":
+            print(f"{spam_filter.engine}: {figures(model)}")
+    return batch.status
+
+
+def teaching_of(item: Item, flag: Label | None) -> Teaching:
+    message, label = message_of(item), item.label or flag
+    if label is None:
+        raise SourceError(f"{item.source} has no label of its own: say --spam or --ham")
+    if flag not in (None, label):
+        raise MessageError(f"is labelled {label}, so it was not learned as {flag}")
+    return item.report or (message, label)

@@ -1,0 +1,82 @@
+"""Picks the command, imports that one alone, and turns its errors into one line."""
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from hamsift.cli.terminal import say
+from hamsift.errors import HamsiftError, SettingsError
+
+COMMANDS = {
+    "demo": "learn the bundled examples in a throw-away store, and judge unseen ones",
+    "learn": "learn messages as spam or ham",
+    "classify": "judge messages",
+    "explain": "judge messages and show why",
+    "inspect": "show what the filter reads in messages",
+    "filter": "copy one mail from standard input to standard output, with X-Spam-* headers",
+    "forget": "take back the reports of messages, of a reporter or of a period",
+    "evaluate": "replay labelled messages in a throw-away store, and measure the errors",
+    "features": "rank, select and compare terms",
+    "status": "show what is stored, where, and who taught it",
+    "rebuild": "refit the model from the stored reports",
+    "export": "write every report to a file that `learn` restores",
+    "prune": "unlearn old reports",
+    "serve": "answer over HTTP, spamd's protocol or as a milter",
+    "imap": "filter a mailbox over IMAP, and learn from its owner's moves",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SettingsError(f"{message} (see `{self.prog} --help`)")
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        status = 141
+    except KeyboardInterrupt:
+        status = 130
+    except (HamsiftError, OSError) as error:
+        say(str(error))
+        status = 2 if isinstance(error, SettingsError) else 1
+    sys.exit(status)
+
+
+def _run(words: list[str]) -> int:
+    if not words or words[0] not in COMMANDS:
+        return _without_command(words)
+    name, *rest = words
+    command = import_module(f"hamsift.cli.{name}")
+
+    def parse() -> argparse.Namespace:
+        parser = _Parser(prog=f"hamsift {name}", description=COMMANDS[name])
+        command.add_arguments(parser)
+        return parser.parse_intermixed_args(rest) if name != "features" else parser.parse_args(rest)
+
+    # `filter` parses for itself, since even a mistyped option must not lose the mail.
+    return int(command.run(parse if name == "filter" else parse()))
+
+
+def _without_command(words: list[str]) -> int:
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"hamsift {version('hamsift')}")
+    elif not words or words[0] in ("-h", "--help", "help"):
+        print("usage: hamsift COMMAND [OPTIONS]\n\nA spam filter that learns from reports.\n")
+        for name, purpose in COMMANDS.items():
+            print(f"  {name:10}{purpose}")
+        print("\n`hamsift COMMAND --help` lists a command's options.")
+    else:
+        raise SettingsError(f"{words[0]!r} is no command; the first word is one of: {', '.join(COMMANDS)}")
+    return 0

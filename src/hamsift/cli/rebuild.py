@@ -1,0 +1,17 @@
+from argparse import ArgumentParser, Namespace
+
+from hamsift.cli.store_options import add_store_arguments, open_filter
+from hamsift.cli.terminal import ProgressBar, figures
+from hamsift.parallel import cores
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_store_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with open_filter(arguments) as spam_filter:
+        with ProgressBar("rebuilding") as progress:
+            spam_filter.rebuild(workers=cores(), progress=progress)
+        print(f"rebuilt {spam_filter.engine}: {figures(spam_filter.describe())}")
+    return 0

@@ -1,0 +1,36 @@
+import json
+from argparse import ArgumentParser, Namespace
+
+from hamsift.cli.store_options import add_store_arguments, open_filter
+from hamsift.cli.tallies import print_tallies
+from hamsift.cli.terminal import counted, figures, printable
+from hamsift.ledger.base import Tally
+from hamsift.report import Reporter
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="as JSON, with every reporter")
+    add_store_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with open_filter(arguments) as spam_filter:
+        status = spam_filter.status()
+    if arguments.json:
+        print(json.dumps(status))
+        return 0
+    print(f"store: {printable(status['store'])}")
+    print(f"format {status['format']}, {status['bytes'] / 1e6:,.1f} MB on this machine")
+    print(f"reports: {status['spam']:,} spam, {status['ham']:,} ham")
+    print(f"engine {status['engine']}: {figures(status['model'])}")
+    if behind := status["model"].get("behind"):
+        print(f"the model is {counted(behind, 'report')} behind the ledger: `hamsift rebuild` refits")
+    rows = status["reporters"]
+    print_tallies(
+        [
+            Tally(Reporter(r["user"], r["channel"]), r["spam"], r["ham"], r["first"], r["last"])
+            for r in rows
+        ],
+        [row["trust"] for row in rows],
+    )
+    return 0

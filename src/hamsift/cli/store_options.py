@@ -1,0 +1,32 @@
+"""The options that name a store, an engine and the settings."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from hamsift.cli.terminal import say
+from hamsift.settings import Settings
+
+if TYPE_CHECKING:
+    from hamsift.filter import Filter
+
+
+def add_store_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--store", help="a folder or a postgresql:// URL (default: HAMSIFT_STORE, or your data folder)"
+    )
+    parser.add_argument("--engine", help="online (the default), graham, svm or rules")
+    parser.add_argument(
+        "--settings", metavar="FILE", help="default: HAMSIFT_SETTINGS, or settings.toml in the store"
+    )
+
+
+def open_filter(arguments: Namespace, *, create: bool = False, wait: bool = True) -> "Filter":
+    from hamsift.filter import Filter
+
+    settings = Settings.load(arguments.settings) if arguments.settings else None
+    spam_filter = Filter(
+        arguments.store, arguments.engine, settings=settings, create=create, wait=wait
+    )
+    if spam_filter.is_new:
+        say(f"made a new store at {spam_filter.store}")
+    return spam_filter

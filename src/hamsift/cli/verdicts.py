@@ -1,0 +1,68 @@
+"""What `classify`, `explain` and `demo` share: judging sources, and showing verdicts."""
+
+import functools
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from hamsift.cli.batch import Batch, message_of
+from hamsift.cli.source_options import add_source_arguments, items_from
+from hamsift.cli.store_options import add_store_arguments, open_filter
+from hamsift.cli.terminal import ProgressBar, aligned, printable
+from hamsift.parallel import cores
+from hamsift.sources import Item
+from hamsift.verdict import Evidence, Verdict
+
+
+def add_judging_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="one JSON object a line")
+    parser.add_argument("--user", help="judge for this user (default: the shared verdict)")
+    add_source_arguments(parser)
+    add_store_arguments(parser)
+
+
+def judge_sources(
+    arguments: Namespace, take: Callable[[Item, Verdict | None], None], *, explain: bool
+) -> int:
+    shows_verdicts = sys.stdout.isatty() and not getattr(arguments, "table", None)
+    with (
+        open_filter(arguments) as spam_filter,
+        ProgressBar("judging", wanted=not shows_verdicts) as progress,
+    ):
+        batch = Batch(items_from(arguments, labels=False), message_of)
+        judge = functools.partial(
+            spam_filter.classify_each, user=arguments.user, explain=explain, workers=cores()
+        )
+        for item, verdict in batch.through(judge):
+            progress()
+            take(item, verdict)
+    return batch.status
+
+
+def verdict_json(source: str, verdict: Verdict, **more: Any) -> str:
+    label, probability, score, _ = verdict
+    return json.dumps(
+        {"source": source, "label": label, "probability": probability, "score": score, **more}
+    )
+
+
+def verdict_line(source: str, verdict: Verdict) -> str:
+    return f"{verdict.label:6} {verdict.probability:.3f}  {printable(source)}"
+
+
+def evidence_lines(evidence: tuple[Evidence, ...]) -> Iterator[str]:
+    columns = list({key: None for piece in evidence for key in piece.details or {}})
+    rows = [["", *columns, "weight"]]
+    for piece in evidence:
+        details = piece.details or {}
+        cells = [_number(details[key]) if key in details else "" for key in columns]
+        rows.append(["", *cells, f"{piece.weight:+.2f}"])
+    texts = ["", *(piece.text for piece in evidence)]
+    lines = [f"  {row}  {printable(text)}".rstrip() for row, text in zip(aligned(rows), texts, strict=True)]
+    return iter(lines if columns else lines[1:])
+
+
+def _number(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:.3g}"
