@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 
-from hamsift.cli.terminal import printable
+from hamsift.cli.terminal import say
 from hamsift.errors import SourceError
 from hamsift.sources import Item, SourceOptions, read_sources
 
@@ -50,7 +50,7 @@ def items_from(arguments: argparse.Namespace, *, labels: bool) -> Iterator[Item]
         Item(f"--text:{number}" if several else "--text", _decoded(text))
         for number, text in enumerate(arguments.text, 1)
     )
-    return chain(read_sources(source_names(arguments), options, _note), texts)
+    return chain(read_sources(source_names(arguments), options, say), texts)
 
 
 def _decoded(argument: str) -> str:
@@ -60,7 +60,3 @@ def _decoded(argument: str) -> str:
     from hamsift.reading.decoding import decode
 
     return decode(argument.encode(errors="surrogateescape"))
-
-
-def _note(line: str) -> None:
-    print(printable(line), file=sys.stderr)

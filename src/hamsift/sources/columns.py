@@ -14,7 +14,8 @@ VERDICT_PREFIX = "hamsift_"  # of the columns that hamsift writes, which are nev
 _NAMES = {
     "text": "text content comment message body msg sms tweet review commenttext commentcontent "
     "commentbody messagetext messagebody smstext emailtext textoriginal "
-    "内容 內容 文本 正文 评论 評論 评论内容 短信 短信内容 留言 消息 내용 댓글 댓글내용 본문 메시지 문자 텍스트",
+    "内容 內容 文本 正文 评论 評論 评论内容 短信 短信内容 留言 消息 "
+    "내용 댓글 댓글내용 본문 메시지 문자 텍스트",
     "label": "label labels class spam isspam spam? isspam? spamlabel classlabel target junk isjunk "
     "标签 標籤 是否垃圾 라벨 레이블 스팸 스팸여부",
     # A bare "name", "url" or "address" may as well be that of the page commented on.
@@ -24,6 +25,11 @@ _NAMES = {
     "ip": "ip ipaddress authorip commentauthorip userip ip地址 아이피",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_FIGURE = re.compile(
+    r"(?i)(?=.*\d)(?:[\d\s.,:/TZ+年月日년월일-]|[ap]m\b|utc|gmt"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\b)+"
+)
+_MOST_COLUMNS = 200  # that are searched for labels
 
 Rows = Sequence[Sequence[str]]
 
@@ -36,7 +42,7 @@ class Columns(NamedTuple):
     poster: dict[str, int]  # by Comment's field names
 
     def message(self, cells: Sequence[str]) -> str | Comment:
-        text = cells[self.text].replace("\r\n", "\n")
+        text = cells[self.text].replace("\r\n", "\n").strip()
         if not self.poster:
             return text
         return Comment(text, **{field: cells[at].strip() for field, at in self.poster.items()})
@@ -64,14 +70,14 @@ def is_label(value: str, options: SourceOptions) -> bool:
 
 def is_figure(value: str) -> bool:
     """A number, a date or a time."""
-    return re.fullmatch(r"[\s+-]*\d[\d\s.,:/TZ+-]*", value[:80]) is not None
+    return len(value) <= 40 and _FIGURE.fullmatch(value) is not None
 
 
 def columns_of_labels(rows: Rows, width: int, options: SourceOptions, named: bool) -> list[int]:
     """The columns whose values are mostly labels. Under a name, 1 and yes could mean anything."""
     spam = spelling(options.spam_label or "")
     found = []
-    for at in range(width):
+    for at in range(min(width, _MOST_COLUMNS)):
         values = [spelling(row[at]) for row in rows if at < len(row) and row[at].strip()]
         if spam:
             fits = spam in values and len(set(values)) <= max(3, len(values) // 20)

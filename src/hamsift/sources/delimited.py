@@ -6,7 +6,7 @@ from hamsift.sources.columns import Columns, find_columns
 from hamsift.sources.item import Item, Note, Row, SourceOptions
 from hamsift.sources.labels import Labels, count_labels
 from hamsift.sources.layout import Layout, find_layout
-from hamsift.sources.records import split_records
+from hamsift.sources.records import is_blank, split_records
 from hamsift.sources.streams import shown
 from hamsift.sources.text import TOO_LONG, TextFile
 
@@ -19,7 +19,7 @@ def read_delimited(
     """None if neither the file's name, the options nor its content make it a table."""
     layout = find_layout(file, options)
     shows_it = layout.width > 1 and (layout.named or layout.labelled) and layout.evenness >= 0.5
-    if layout.delimiter != "\t" and len(layout.sample) + len(layout.header) < 2:
+    if layout.dialect.delimiter != "\t" and len(layout.sample) + len(layout.header) < 2:
         shows_it = False  # "Yes, I agree"
     if named_table or shows_it or options.text_column or options.label_column:
         return _items(file, layout, options, note)
@@ -41,8 +41,7 @@ def _items(file: TextFile, layout: Layout, options: SourceOptions, note: Note) -
     )
     counts = count_labels(map(str, values) if at is not None else (), options)
     labels = Labels(table, counts, options, "" if at is None else names[at])
-    title = f"; rows begin at line {layout.header_line}" if layout.header_line > 1 else ""
-    title = title if not layout.header else ""
+    title = f"; lines above line {layout.header_line} are a title" if layout.header_line > 1 else ""
     note(f"{table}: {columns.describe(names, options.labels)}{labels.summary}{title}")
     for line, row, error in _rows(file, layout, columns):
         source = f"{file.path}:{line}"
@@ -55,25 +54,26 @@ def _items(file: TextFile, layout: Layout, options: SourceOptions, note: Note) -
 
 def _rows(file: TextFile, layout: Layout, columns: Columns) -> Iterator[tuple[int, Row, str]]:
     """Each row of data with its line number, at full width, and what is wrong with it."""
-    header, width, delimiter = layout.header, layout.width, layout.delimiter
+    header, width, delimiter = layout.header, layout.width, layout.dialect.delimiter
+    joint = delimiter + " " * layout.dialect.spaced
     # Where only a label comes before the text, a delimiter after that can only be part of it.
     open_ended = columns.text == width - 1 and width <= 1 + (columns.label is not None)
     title: list[list[str]] = []
     above: list[list[str]] = []
-    for line, cells, misquoted in split_records(file.lines(), delimiter, layout.quoting):
+    for line, cells, misquoted in split_records(file.lines(), layout.dialect):
         error = ""
         if cells is None:
             cells, error = [], TOO_LONG
         elif line == layout.header_line and header:
             continue
-        elif line < layout.header_line or cells == header or not "".join(cells).strip():
+        elif line < layout.header_line or cells == header or is_blank(cells):
             kept = title if line < layout.header_line else above
             if len(kept) < _MOST_KEPT:
                 kept.append(cells)
             continue
         elif len(cells) > width and "".join(cells[width:]).strip():
             if open_ended:
-                cells[width - 1 :] = [delimiter.join(cells[width - 1 :]).rstrip(delimiter)]
+                cells[width - 1 :] = [joint.join(cells[width - 1 :]).rstrip(delimiter)]
             else:
                 cause = "a quotation mark is out of place" if misquoted else "is a text not quoted?"
                 error = f"the row has {len(cells)} cells, not {width}: {cause}"

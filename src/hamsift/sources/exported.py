@@ -25,8 +25,8 @@ def to_line(report: Report) -> str:
         **report.document._asdict(),
     }
     line = json.dumps(record, ensure_ascii=False)
-    # UTF-8 cannot hold half a surrogate pair, and some readers break lines at the others.
-    return re.sub("[\x85\u2028\u2029\ud800-\udfff]", lambda odd: f"\\u{ord(odd[0]):04x}", line)
+    # JSON allows these in a string, but some readers break lines at them.
+    return re.sub("[\x85\u2028\u2029]", lambda odd: f"\\u{ord(odd[0]):04x}", line)
 
 
 def from_line(line: str) -> Report:
@@ -40,7 +40,7 @@ def from_line(line: str) -> Report:
 
     def field(name: str, *kinds: type) -> Any:
         value = record.get(name)
-        _expect(type(value) in kinds, name)
+        _expect(type(value) in kinds and (_is_text(value) or str not in kinds), name)
         return value
 
     version = field(VERSION_KEY, int)
@@ -71,7 +71,12 @@ def from_line(line: str) -> Report:
 
 
 def _is_strings(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(part, str) for part in value)
+    return isinstance(value, list) and all(map(_is_text, value))
+
+
+def _is_text(value: object) -> bool:
+    """JSON can spell half a surrogate pair, which no store can hold."""
+    return isinstance(value, str) and (value.isascii() or not re.search("[\ud800-\udfff]", value))
 
 
 def _expect(holds: bool, name: str) -> None:

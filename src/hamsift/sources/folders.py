@@ -12,7 +12,16 @@ from hamsift.verdict import Label
 _MAIL_PARTS = ("cur", "new")
 # What mail programs and file managers keep beside the messages. So is every name with a dot first.
 _HOUSEKEEPING_STARTS = (".", "~$", "dovecot", "courierimap", "cyrus.", "__macosx", "readme")
-_HOUSEKEEPING_ENDS = (".msf", ".dat", ".lock", ".plist", ".mozmsgs", ".cmeta", ".ibex.index")
+_HOUSEKEEPING_ENDS = (
+    ".msf",
+    "rules.dat",
+    "popstate.dat",
+    ".lock",
+    ".plist",
+    ".mozmsgs",
+    ".cmeta",
+    ".ibex.index",
+)
 _HOUSEKEEPING = {
     "desktop.ini",
     "filterlog.html",
@@ -118,6 +127,7 @@ def _entries(path: str, *, hidden: bool = False) -> list[os.DirEntry[str]]:
         return [entry for entry in entries if hidden or not entry.name.startswith(".")]
 
 
-def _order(entry: os.DirEntry[str]) -> tuple[int, str]:
+def _order(entry: os.DirEntry[str]) -> str:
     """By name, with 2.eml before 10.eml."""
-    return len(entry.name) - len(entry.name.lstrip("0123456789")), entry.name
+    stem, dot, rest = entry.name.partition(".")
+    return stem.zfill(20) + dot + rest if stem.isdigit() else entry.name

@@ -34,7 +34,7 @@ def as_cell(value: object) -> str:
 
 def _parse(line: str) -> dict[str, object] | None:
     try:
-        value = _decode(line)
+        value = _decode(line.rstrip(", \t\r\n"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
@@ -81,6 +81,8 @@ def _read_table(
     cells = [""] * len(names)
     for source, line in file.filled_lines():
         record = _parse(line)
+        if record is None and line.strip() in ("[", "]"):  # a list with an object on each line
+            continue
         if record is None:
             error = "the line is not a JSON object" if line else TOO_LONG
             yield Item(source, None, error=error, row=Row([text], [line.strip()]))

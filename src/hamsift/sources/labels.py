@@ -31,12 +31,13 @@ ANSWERS = _meaning(
     "0 false no n f 否 아니오 아니요 falsch faux falso",
 )
 KNOWN = CLASS_NAMES | ANSWERS
+_UNDECIDED = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "unsure", "unknown"}
 
 
 @lru_cache(maxsize=256)
 def _plain(value: str) -> str:
-    value = unicodedata.normalize("NFKC", value).casefold().strip().strip("'\"")
-    return re.sub(r"(?<=\d)[.,]0+$|(?<=\w)[\s_-]+", "", value)
+    value = unicodedata.normalize("NFKC", value).casefold().strip().strip("'\"").rstrip(".")
+    return re.sub(r"(?<=\d)([.,]0+)?(e\+0+)?$|(?<=\w)[\s_-]+", "", value)
 
 
 def spelling(value: str) -> str:
@@ -50,7 +51,9 @@ def count_labels(values: Iterable[str], options: SourceOptions) -> Counter[str]:
     for value in values if options.labels else islice(values, SAMPLE_ROWS):
         value = spelling(value)
         counts[value if len(counts) < _MOST_SPELLINGS or value in counts else "…"] += 1
-    del counts[""]
+    spam = spelling(options.spam_label or "")
+    for value in _UNDECIDED - {spam} | {""}:
+        del counts[value]
     return counts
 
 
@@ -66,9 +69,12 @@ class Labels:
             doubt = _doubt(counts, column)
         else:
             spam = spelling(options.spam_label)
-            self._meanings = {**dict.fromkeys(counts, "ham"), spam: "spam"}
+            self._meanings = {value: CLASS_NAMES.get(value, "ham") for value in counts}
+            self._meanings[spam] = "spam"
             doubt = ""
-            if spam not in counts and (len(counts) > 1 or CLASS_NAMES.keys() & counts == {"spam"}):
+            if CLASS_NAMES.get(spam) == "ham":
+                doubt = f'"{options.spam_label}" is the name of the other class'
+            elif spam not in counts and len(counts) > 1:
                 doubt = f'no label is "{options.spam_label}"'
         if doubt and self._required:
             raise SourceError(

@@ -2,22 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from hamsift.sources.columns import columns_of_labels, is_figure, is_label, role_of
 from hamsift.sources.item import SourceOptions
 from hamsift.sources.labels import SAMPLE_ROWS
-from hamsift.sources.records import Record, split_records
+from hamsift.sources.records import Dialect, is_blank, split_records
 from hamsift.sources.text import MAX_ROW, TextFile
 
 _DELIMITERS = "\t;,|"  # the rarer in prose first, since the first wins a tie
 _TITLE_ROWS = 30
+_SHORT_TITLE = 6  # rows; a longer title needs a header that leaves no doubt
 
 
 class Layout(NamedTuple):
-    delimiter: str
-    quoting: bool
+    dialect: Dialect
     width: int
     header: list[str]  # empty where there is none
     header_line: int  # lines before this one are a title
@@ -29,21 +28,23 @@ class Layout(NamedTuple):
 
 def find_layout(file: TextFile, options: SourceOptions) -> Layout:
     lines = list(_first_lines(file))
-    layouts = [_layout(lines, delimiter, options) for delimiter in _DELIMITERS]
+    text = "".join(lines)
+    layouts = [_layout(lines, _dialect(file, text, mark), options) for mark in _DELIMITERS]
     best = max(layouts, key=lambda one: (one.width > 1, one.named, one.labelled, one.evenness))
     if best.width > 1 and (best.named or best.labelled):
         return best
-    single = _layout(lines, ",", options, width=1)
+    single = _layout(lines, Dialect(","), options, width=1)
     # Commas in a list of sentences do not make it a table.
-    if best.width == 1 or best.evenness < 0.9 or single.named or _is_punctuation(best, lines):
+    if best.width == 1 or best.evenness < 0.9 or single.named or _is_punctuation(best, text):
         return single
     return best
 
 
-def _is_punctuation(layout: Layout, lines: list[str]) -> bool:
-    text = "".join(lines)
-    marks = text.count(layout.delimiter)
-    return layout.delimiter != "\t" and text.count(layout.delimiter + " ") == marks
+def _is_punctuation(layout: Layout, text: str) -> bool:
+    delimiter = layout.dialect.delimiter
+    if delimiter == "\t" or _columns_of_figures(layout.sample, layout.width):
+        return False
+    return text.count(f"{delimiter} ") == text.count(delimiter)
 
 
 def _first_lines(file: TextFile) -> Iterator[str]:
@@ -56,12 +57,9 @@ def _first_lines(file: TextFile) -> Iterator[str]:
             return
 
 
-def _layout(lines: list[str], delimiter: str, options: SourceOptions, width: int = 0) -> Layout:
-    records = list(split_records(iter(lines), delimiter))
-    quoting = delimiter != "\t" or not _quotes_are_text(lines, records)
-    if not quoting:
-        records = list(split_records(iter(lines), delimiter, quoting))
-    filled = [(line, cells) for line, cells, _ in records if cells and "".join(cells).strip()]
+def _layout(lines: list[str], dialect: Dialect, options: SourceOptions, width: int = 0) -> Layout:
+    records = split_records(iter(lines), dialect)
+    filled = [(line, cells) for line, cells, _ in records if cells and not is_blank(cells)]
     rows = [cells for _, cells in filled]
     widths = Counter(len(row) for row in rows)
     usual = max(widths, key=lambda size: (widths[size] * min(size, 2), -size), default=1)
@@ -81,64 +79,46 @@ def _layout(lines: list[str], delimiter: str, options: SourceOptions, width: int
     if not header and labels == [0] and evenness < 0.9:  # unquoted texts after their labels
         width = 2
     first = filled[at][0] if filled and (at or header) else 1
-    return Layout(
-        delimiter,
-        quoting,
-        len(header) or width,
-        header,
-        first,
-        sample,
-        named,
-        bool(labels),
-        evenness,
-    )
+    width = len(header) or width
+    return Layout(dialect, width, header, first, sample, named, bool(labels), evenness)
 
 
-def _quotes_are_text(lines: list[str], records: list[Record]) -> bool:
-    """Spreadsheets quote a TSV's cells as they do a CSV's. Scripts just join them with tabs."""
-    opened = sum(line.startswith('"') or '\t"' in line for line in lines)
-    # The sample may end inside a quoted cell.
-    faults = sum(record.misquoted for record in records) - (len(lines) > SAMPLE_ROWS)
-    return faults > 0 and 4 * faults >= opened
+def _dialect(file: TextFile, start: str, delimiter: str) -> Dialect:
+    if delimiter != "\t":
+        spaced = start.count(f'{delimiter} "') > start.count(f'{delimiter}"')
+        return Dialect(delimiter, spaced=spaced)
+    # Spreadsheets quote a TSV's cells as they do a CSV's. Scripts just join them with tabs.
+    opened = "\t" in start and sum(line.startswith('"') or '\t"' in line for line in file.lines())
+    records = split_records(file.lines(), Dialect(delimiter)) if opened else ()
+    return Dialect(delimiter, quoting=4 * sum(record.misquoted for record in records) < opened)
 
 
 def _named_header(rows: list[list[str]], width: int, options: SourceOptions) -> int | None:
-    """The row near the top with the most known names. A title may be "Comments" too."""
+    """The row near the top with the most known names. A title may be "Comment" too."""
     best, most = None, 0
-    for at, row in enumerate(islice(rows, _TITLE_ROWS)):
-        if (len(row) == 1) != (width == 1):
-            continue
-        labels = [column for column, cell in enumerate(row) if is_label(cell, options)]
+    for at, row in enumerate(rows[:_TITLE_ROWS]):
         roles = {role_of(cell, options) for cell in row} - {None}
-        if labels and _continues(rows, at, labels, options) and not (at == 0 and len(roles) > 1):
-            # A row of data, unless "spam" heads a column of 1s and 0s.
-            if not _asks_if_spam(rows, at, labels, options):
-                break
-        score = len(roles) and len(roles) + (sum(map(bool, row)) > 1)
-        if score > most and (width > 1 or at < 3):
+        if width == 1:
+            fits = at < _SHORT_TITLE and len(row) == 1 and "text" in roles
+        elif len(roles) > 1:
+            fits = at == 0 or not _holds_a_label(row, rows[at + 1 :], options)
+        else:
+            # One known word may as well be a very short comment.
+            fits = bool(roles) and at < _SHORT_TITLE and len(row) > 1
+            fits = fits and not _holds_a_label(row, rows[at + 1 :], options)
+        if fits and (score := len(roles) + (_filled(row) > 1)) > most:
             best, most = at, score
     return best
 
 
-def _continues(rows: list[list[str]], at: int, labels: list[int], options: SourceOptions) -> bool:
-    """Whether the next row has a label where this one does."""
-    below = rows[at + 1] if at + 1 < len(rows) else rows[at]
-    return any(column < len(below) and is_label(below[column], options) for column in labels)
-
-
-def _asks_if_spam(
-    rows: list[list[str]], at: int, labels: list[int], options: SourceOptions
-) -> bool:
-    below = rows[at + 1 :]
-    classes = columns_of_labels(below, len(rows[at]), options._replace(spam_label=None), named=True)
-    return (
-        bool(below)
-        and all(
-            rows[at][column].strip().lower() in ("no", "n")  # the head of a column of row numbers
-            and all(is_figure(row[column]) for row in below[:5] if column < len(row))
-            or (role_of(rows[at][column], options) == "label" and column not in classes)
-            for column in labels
-        )
+def _holds_a_label(row: list[str], below: list[list[str]], options: SourceOptions) -> bool:
+    """Not so where "spam" heads a column of 1s and 0s, or "No" one of row numbers."""
+    labels = columns_of_labels(below, len(row), options, named=False)
+    classes = columns_of_labels(below, len(row), SourceOptions(), named=True)
+    return any(
+        is_label(cell, options)
+        and (not below or at in (classes if role_of(cell, options) == "label" else labels))
+        for at, cell in enumerate(row)
     )
 
 
@@ -149,27 +129,30 @@ def _start_without_names(
     if width == 1:
         return 0, False
     # Columns of labels or figures show where the data begins.
-    body = rows[len(rows) // 2 :]
-    figures = [
-        at for at in range(width) if all(at < len(row) and is_figure(row[at]) for row in body)
-    ]
+    telling = labels or _columns_of_figures(rows, width)
 
     def is_data(row: list[str]) -> bool:
-        if sum(bool(cell.strip()) for cell in row) < 2:
-            return False
-        if not labels and not figures:
-            return True
-        return any(
-            at < len(row) and (is_figure(row[at]) or _recurs(row[at], at, rows, options))
-            for at in labels or figures
+        if _filled(row) < 2:
+            return not row[0].strip()  # a title stands in the first column
+        return not telling or any(
+            is_figure(row[at])
+            or is_label(row[at], options)
+            or sum(other[at : at + 1] == [row[at]] for other in rows) > 1
+            for at in telling
+            if at < len(row)
         )
 
     first = next((at for at, row in enumerate(rows[:_TITLE_ROWS]) if is_data(row)), 0)
-    above = rows[first - 1] if first else []
-    if sum(bool(cell.strip()) for cell in above) < 2:
-        return first, False
-    return first - 1, all(len(cell) <= 30 and cell.count(" ") < 3 for cell in above)
+    for at in reversed(range(first)):
+        if _filled(rows[at]) > 1:
+            return at, all(len(cell) <= 30 and cell.count(" ") < 3 for cell in rows[at])
+    return (first if first <= _SHORT_TITLE else 0), False
 
 
-def _recurs(value: str, column: int, rows: list[list[str]], options: SourceOptions) -> bool:
-    return is_label(value, options) or sum(row[column : column + 1] == [value] for row in rows) > 1
+def _columns_of_figures(rows: list[list[str]], width: int) -> list[int]:
+    body = [row for row in rows[len(rows) // 2 :] if len(row) >= width]
+    return [at for at in range(width) if 2 * sum(is_figure(row[at]) for row in body) > len(body)]
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)

@@ -26,6 +26,9 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 _STATE = re.compile(
     rb"\n(X-Mozilla-Status|X-Status|X-IMAP|X-Gmail-Labels|Content-Length): (.*(?:\n[ \t].*)*)"
 )
+# Anywhere else, Thunderbird's header may be the sender's.
+_THUNDERBIRD_FIRST = (b"X-Mozilla-", b"X-Account-Key:")
+_SERVER_RECORD = b"Subject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
 _GMAIL_SPAM = {"spam", "垃圾邮件", "垃圾郵件", "스팸", "스팸함"}
 
 
@@ -44,20 +47,21 @@ def read_mbox(path: str, head: bytes, stream: io.BufferedIOBase, note: Note) -> 
             yield too_large(source)
         elif not message or message.isspace():
             yield Item(source, None, error="the message is empty")
-        elif not state or (alone and not from_thunderbird):
+        elif not state:
             yield Item(source, message)
-        elif _is_deleted(state):
+        elif (
+            _is_expunged(state) and (from_thunderbird or message.startswith(_THUNDERBIRD_FIRST))
+        ) or (b"D" in state.get(b"X-Status", b"") and not alone):
             deleted += 1
-        elif number > 1 or b"X-IMAP" not in state:  # else a server's record of the folder
+        elif not (number == 1 and b"X-IMAP" in state and _SERVER_RECORD in message):
             yield Item(source, message, _gmail_label(state) if from_takeout else None)
     if deleted:
         note(f"{shown(path)}: left out {deleted} marked as deleted")
 
 
-def _is_deleted(state: dict[bytes, bytes]) -> bool:
-    # Thunderbird keeps a moved or deleted message, with bit 8 set, until it compacts the folder.
-    expunged = re.match(rb"[0-9a-fA-F]{3}[89a-fA-F]\b", state.get(b"X-Mozilla-Status", b""))
-    return bool(expunged) or b"D" in state.get(b"X-Status", b"")
+def _is_expunged(state: dict[bytes, bytes]) -> bool:
+    """Thunderbird keeps a moved or deleted message, with bit 8 set, until it compacts."""
+    return bool(re.match(rb"[0-9a-fA-F]{3}[89a-fA-F]\b", state.get(b"X-Mozilla-Status", b"")))
 
 
 def _gmail_label(state: dict[bytes, bytes]) -> Label | None:

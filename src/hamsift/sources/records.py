@@ -4,7 +4,15 @@ import csv
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hamsift.sources.text import MAX_ROW
+from hamsift.sources.text import FENCE, MAX_ROW
+
+_FENCES = {FENCE + kind for kind in ("", "csv", "tsv", "text")}
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quoting: bool = True
+    spaced: bool = False  # a space follows each delimiter, even before a quotation mark
 
 
 class Record(NamedTuple):
@@ -13,7 +21,11 @@ class Record(NamedTuple):
     misquoted: bool = False  # it breaks CSV's rules, so its quotation marks were taken as text
 
 
-def split_records(lines: Iterator[str], delimiter: str, quoting: bool = True) -> Iterator[Record]:
+def is_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip() or (len(cells) == 1 and cells[0] in _FENCES)
+
+
+def split_records(lines: Iterator[str], dialect: Dialect) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
     taken: list[str] = []  # the lines of the row being read
     waiting: list[str] = []  # a line to read before the next of `lines`
@@ -28,10 +40,12 @@ def split_records(lines: Iterator[str], delimiter: str, quoting: bool = True) ->
             yield line
 
     def reader(source: Iterator[str]) -> Iterator[list[str]]:
-        style = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
-        spaced = delimiter != "\t"
         return csv.reader(
-            source, delimiter=delimiter, quoting=style, strict=True, skipinitialspace=spaced
+            source,
+            delimiter=dialect.delimiter,
+            quoting=csv.QUOTE_MINIMAL if dialect.quoting else csv.QUOTE_NONE,
+            skipinitialspace=dialect.spaced,
+            strict=True,
         )
 
     def alone(number: int, line: str) -> Record:
@@ -40,7 +54,7 @@ def split_records(lines: Iterator[str], delimiter: str, quoting: bool = True) ->
         try:
             return Record(number, next(reader(iter([line.rstrip("\r\n ")]))))
         except csv.Error:
-            return Record(number, line.rstrip("\r\n").split(delimiter), True)
+            return Record(number, line.rstrip("\r\n").split(dialect.delimiter), True)
 
     number = 1
     while True:

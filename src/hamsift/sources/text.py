@@ -11,6 +11,7 @@ from hamsift.sources.streams import HEAD_BYTES, STANDARD_INPUT
 
 MAX_ROW = 4_000_000  # characters in a line, or in a row that spans lines
 TOO_LONG = f"the row is longer than the limit of {MAX_ROW:,} characters"
+FENCE = "```"  # stays around a table that was copied from a chat or a wiki
 
 
 class TextFile:
@@ -38,9 +39,9 @@ class TextFile:
             yield ""
 
     def filled_lines(self) -> Iterator[tuple[str, str]]:
-        """Each line that is not blank, after its name as a source."""
+        """Each line that is not blank or a remark, after its name as a source."""
         for number, line in enumerate(self.lines(), 1):
-            if not line.isspace():
+            if not line.isspace() and not line.startswith(("#", "//", FENCE)):
                 yield f"{self.path}:{number}", line
 
 

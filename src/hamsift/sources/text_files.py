@@ -3,7 +3,6 @@
 import io
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from hamsift.errors import SourceError
@@ -88,13 +87,13 @@ def _read_index(file: TextFile) -> Iterator[Item]:
         if "\0" not in line and (match := shape.match(line)):
             item = read_message_file(os.path.join(folder, match[2]))
             yield item._replace(label="spam" if match[1].lower() == "spam" else "ham")
-        elif not line.startswith("#"):
+        else:
             yield Item(source, None, error='the line is not "spam PATH" or "ham PATH"')
 
 
 def _read_comment_file(file: TextFile, options: SourceOptions, note: Note) -> Iterator[Item]:
     shape = re.compile(_COMMENT_LINE)
-    spellings: Counter[str] = count_labels(
+    spellings = count_labels(
         (match[2] for line in file.lines() if (match := shape.match(line))), options
     )
     labels = Labels(shown(file.path), spellings, options)
@@ -102,7 +101,9 @@ def _read_comment_file(file: TextFile, options: SourceOptions, note: Note) -> It
     columns = ["comment", "spam"]
     for source, line in file.filled_lines():
         if match := shape.match(line):
-            yield labels.item(source, match[1], match[2], Row(columns, [match[1], match[2]]))
+            yield labels.item(
+                source, match[1].strip(), match[2], Row(columns, [match[1], match[2]])
+            )
         else:
             error = "the line is not <comment:TEXT><spam:LABEL>" if line else TOO_LONG
             yield Item(source, None, error=error, row=Row(columns, [line.strip()]))
