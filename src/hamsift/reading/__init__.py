@@ -1,43 +1,43 @@
 """Turns a mail or a comment into a Document: what a person sees of it."""
 
 from hamsift.document import MAX_TEXT, Comment, Document, Message
-from hamsift.reading.decoding import decode
+from hamsift.errors import MessageError
+from hamsift.reading.decoding import encodable
+from hamsift.reading.limits import MAX_HEADER_LINE, MAX_NAME, start_and_end
 
 
 def read(message: Message) -> Document:
-    """Bytes are read as mail; a string or a Comment is taken as typed."""
+    """Bytes are read as mail, and text is taken as typed. Raises MessageError past a limit."""
+    if isinstance(message, str):
+        return Document(encodable(start_and_end(message, MAX_TEXT)))
+    if isinstance(message, bytes):
+        return _read_mail(bytes(message))
+    if isinstance(message, Comment):
+        return _read_comment(message)
     if isinstance(message, Document):
         return message
-    if isinstance(message, str):
-        message = Comment(message)
-    if isinstance(message, Comment):
-        text, *rest = (s.encode("utf-8", "replace").decode() for s in message)
-        lines = [f"{n}: {v}" for n, v in zip(Comment._fields[1:], rest, strict=True) if v]
-        return Document(text[:MAX_TEXT], "", (rest[1] or rest[0]).lower(), "\n".join(lines))
-    if not isinstance(message, bytes):
-        raise TypeError(f"a message is bytes, str or Comment, not {type(message).__name__}")
-    import re
-    from email import message_from_bytes, utils
+    raise TypeError(f"a message is bytes, str or Comment, not {type(message).__name__}")
 
-    mail = message_from_bytes(message.replace(b"\r\n", b"\n"))
-    texts, markup = [], ""
-    for part in mail.walk():
-        if part.get_content_maintype() == "text":
-            text = decode(part.get_payload(decode=True) or b"")
-            if part.get_content_subtype() == "html":
-                markup = "".join(re.findall("<[^<>]*>", text))
-                text = re.sub("<[^<>]*>", " ", text)
-            texts.append(text)
-    lines = [
-        f"{name}: {' '.join(str(value).split())}"
-        for name, value in mail.items()
-        if not name.lower().startswith(("subject", "x-spam", "status"))
-    ]
+
+def _read_mail(raw: bytes) -> Document:
+    # Imported here, so that marking a mail that cannot be judged depends on no parser.
+    import hamsift.reading.mail
+
+    try:
+        return hamsift.reading.mail.read_mail(raw)
+    except MemoryError:
+        raise MessageError("there is not enough memory to read the message") from None
+
+
+def _read_comment(comment: Comment) -> Document:
+    if not all(isinstance(field, str) for field in comment):
+        raise TypeError("every field of a Comment is a str")
+    poster = {
+        name: encodable(" ".join(value.split())[:MAX_HEADER_LINE])
+        for name, value in zip(Comment._fields[1:], comment[1:], strict=True)
+    }
     return Document(
-        "\n".join(texts)[:MAX_TEXT],
-        str(mail.get("Subject", "")),
-        utils.parseaddr(str(mail.get("From", "")))[1].lower(),
-        "\n".join(lines)[:8000].encode("utf-8", "replace").decode(),
-        markup[:3000],
-        is_mail=True,
+        text=encodable(start_and_end(comment.text, MAX_TEXT)),
+        sender=(poster["email"] or poster["author"]).lower()[:MAX_NAME],
+        headers="\n".join(f"{name}: {value}" for name, value in poster.items() if value),
     )

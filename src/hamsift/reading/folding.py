@@ -1,8 +1,298 @@
-"""Undoes the disguises that keep a word legible to people and unknown to a filter."""
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+"""Undoes the disguises that keep a word legible to people and unknown to a filter.
 
+The text is spread into one 32-bit cell for each character, which holds its plain form, its kind
+and the Latin letter that it imitates. The passes then work on cells.
+"""
+
+import re
 from unicodedata import normalize
+
+import cython
+from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
+from cython.cimports.cpython.unicode import (
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
+
+from hamsift.reading import letters
+
+_LATIN = cython.declare(cython.uint, letters.LATIN)
+_FOREIGN = cython.declare(cython.uint, letters.FOREIGN)
+_SYLLABLE = cython.declare(cython.uint, letters.SYLLABLE)
+_ODD = cython.declare(cython.uint, letters.ODD)
+_LISTING = cython.declare(cython.uint, letters.LISTING)
+_OTHER = cython.declare(cython.uint, letters.OTHER)
+_INVISIBLE = cython.declare(cython.uint, letters.INVISIBLE)
+_COMPOSITE = cython.declare(cython.uint, letters.COMPOSITE)
+
+# Few marks at a time, because normalising a long run of them takes quadratic time.
+_COMPOSED = r"(?s).[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{1,4}|[\ufb00-\ufb06İ]"
+
+_cells = cython.declare(cython.uint[0x110000])  # type: ignore[type-arg, valid-type]
 
 
 def fold(text: str) -> str:
-    """The text in lower case, with disguised words made plain."""
-    return normalize("NFKC", text).lower()
+    """The text in lower case, with disguised words made plain and real ones as they were."""
+    spread: _Text = _Text(text)
+    if spread.has(_COMPOSITE):
+        spread = _Text(re.sub(_COMPOSED, _composed, text))
+    # Two letters around a dot are an abbreviation, unless the words around them are disguised.
+    if spread.close_gaps(False) >= 3:
+        spread.close_gaps(True)
+    if spread.has(_FOREIGN):
+        if spread.has(_LATIN) and spread.replace_imitations(False):
+            spread.replace_imitations(True)
+        spread.end_sigmas()
+    return spread.finished()
+
+
+def _composed(found: re.Match[str]) -> str:
+    piece = found[0]
+    return normalize("NFKC", piece).lower() if len(piece) == 1 else normalize("NFC", piece)
+
+
+@cython.cfunc
+def _new_cell(code: cython.uint) -> cython.uint:
+    plain, kind, imitated = letters.describe(chr(code))
+    _cells[code] = ord(plain) | kind << 21 | (ord(imitated) if imitated else 0) << 25
+    return _cells[code]
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _kind(cell: cython.uint) -> cython.uint:
+    return cell >> 21 & 15
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _code(cell: cython.uint) -> cython.uint:
+    return cell & 0x1FFFFF
+
+
+@cython.final
+@cython.cclass
+class _Text:
+    memory: cython.p_uint
+    cells: cython.p_uint  # with a blank before the first and after the last, to stop every scan
+    size: cython.Py_ssize_t
+    kinds: cython.uint  # a bit for each kind that occurs
+
+    def __cinit__(self, text: str) -> None:
+        self.memory = cython.cast(cython.p_uint, PyMem_Malloc(4 * (len(text) + 2)))
+        if not self.memory:
+            raise MemoryError
+        cells: cython.p_uint = self.memory + 1
+        data: cython.p_void = PyUnicode_DATA(text)
+        width: cython.int = PyUnicode_KIND(text)
+        invisible: cython.uint = _INVISIBLE
+        kinds: cython.uint = 0
+        size: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        for at in range(len(text)):
+            code: cython.uint = PyUnicode_READ(width, data, at)
+            cell: cython.uint = _cells[code] or _new_cell(code)
+            cells[size] = cell
+            size += _kind(cell) != invisible
+            kinds |= 1 << _kind(cell)
+        self.memory[0] = cells[size] = _OTHER << 21
+        self.cells, self.size, self.kinds = cells, size, kinds
+
+    def __dealloc__(self) -> None:
+        PyMem_Free(self.memory)
+
+    @cython.cfunc
+    def has(self, kind: cython.uint) -> cython.bint:
+        return self.kinds >> kind & 1
+
+    @cython.cfunc
+    def finished(self) -> str:
+        cells: cython.p_uint = self.cells
+        at: cython.Py_ssize_t
+        for at in range(self.size):
+            cells[at] = _code(cells[at])
+        return PyUnicode_FromKindAndData(4, cells, self.size)
+
+    @cython.cfunc
+    def close_gaps(self, pairs_too: cython.bint) -> cython.Py_ssize_t:
+        """Removes punctuation that was pushed into words, and counts those words."""
+        cells: cython.p_uint = self.cells
+        odd: cython.uint = _ODD
+        size: cython.Py_ssize_t = self.size
+        closed: cython.Py_ssize_t = 0
+        checked: cython.Py_ssize_t = 0  # no chain of longer pieces starts before this
+        at: cython.Py_ssize_t = 0
+        while at < size:
+            if _kind(cells[at]) - odd > 2 or not self.across(at):
+                at += 1
+                continue
+            end: cython.Py_ssize_t = self.close_singles(at, pairs_too)
+            if end == at and at >= checked and _kind(cells[at - 1]) != _SYLLABLE:
+                checked = self.chain_end(at)
+                end = checked if self.close_pieces(at, checked) else at
+            closed += end > at
+            at = end + 1
+        if closed:
+            self.size = 0
+            for at in range(size + 1):
+                cells[self.size] = cells[at]
+                self.size += _kind(cells[at]) != _INVISIBLE
+            self.size -= 1
+        return closed
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def across(self, gap: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """Where the letter after a short gap is, if a letter of the same sort precedes it; or 0."""
+        end: cython.Py_ssize_t = gap
+        while end < gap + 3 and _ODD <= _kind(self.cells[end]) <= _LISTING:
+            end += 1
+        return end if end > gap and self.alike(gap - 1, end) else 0
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def alike(self, one: cython.Py_ssize_t, other: cython.Py_ssize_t) -> cython.bint:
+        """Whether both are alphabetic letters, or both syllables."""
+        first: cython.uint = _kind(self.cells[one])
+        second: cython.uint = _kind(self.cells[other])
+        return (first < _SYLLABLE and second < _SYLLABLE) or first == second == _SYLLABLE
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def close_singles(self, start: cython.Py_ssize_t, pairs_too: cython.bint) -> cython.Py_ssize_t:
+        """Closes a run like v.i.a.g.r.a from its first gap; gives its end, or `start` if real."""
+        cells: cython.p_uint = self.cells
+        # Chinese has no spaces and Korean adds particles, so their runs may start and end anywhere.
+        syllabic: cython.bint = _kind(cells[start - 1]) == _SYLLABLE
+        alone: cython.bint = not self.alike(start - 1, start - 2)
+        if not alone and not syllabic:
+            return start
+        gaps: cython.Py_ssize_t = 0
+        listing: cython.Py_ssize_t = 0
+        uniform: cython.bint = True
+        end: cython.Py_ssize_t = start
+        while letter := self.across(end):
+            last: cython.bint = self.alike(letter, letter + 1)
+            if last and not syllabic:
+                break
+            gaps += 1
+            listing += _kind(cells[end]) == _LISTING
+            uniform = uniform and cells[end] == cells[start] and letter == end + 1
+            end = letter + 1
+            if last:
+                alone = False
+                break
+
+        disguised: cython.bint
+        if gaps >= 3:
+            disguised = alone or listing * 2 < gaps
+        elif listing or not gaps:
+            disguised = gaps > 0 and pairs_too and uniform and alone and _code(cells[start]) != 39
+        elif syllabic:
+            disguised = pairs_too or (uniform and (gaps == 2 or alone or _code(cells[start]) == 42))
+        else:
+            abbreviation: cython.bint = _code(cells[start]) == 46 and _code(cells[end]) == 46
+            disguised = pairs_too or (gaps == 2 and not abbreviation)
+        if not disguised:
+            return start
+        # A lone comma or apostrophe among other marks was there before the disguise.
+        self.erase(start, end, _LISTING if listing * 3 <= gaps else _OTHER)
+        return end
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def chain_end(self, gap: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """The end of the alphabetic pieces that short gaps link to the one before `gap`."""
+        while letter := self.across(gap):
+            gap = letter
+            while _kind(self.cells[gap]) < _SYLLABLE:
+                gap += 1
+        return gap
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def close_pieces(self, gap: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+        """Closes a word in short pieces, like vi.ag.ra, or in odd ones, like phar*ma*cy."""
+        cells: cython.p_uint = self.cells
+        start: cython.Py_ssize_t = gap
+        while _kind(cells[start - 1]) < _SYLLABLE:
+            start -= 1
+        gaps: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        for at in range(gap, end):
+            if _kind(cells[at]) >= _ODD:
+                if cells[at] != cells[gap] or cells[at - 1] == cells[gap]:
+                    return False
+                gaps += 1
+        in_address: cython.bint = _code(cells[start - 1]) in (46, 47, 64) or _code(cells[end]) in (
+            47,
+            64,
+        )
+        if gaps < 2 or in_address or _kind(cells[gap]) == _LISTING:
+            return False
+        is_host: cython.bint = (
+            gap - start == 3 and _code(cells[start]) == _code(cells[gap - 1]) == 119
+        )
+        if _kind(cells[gap]) != _ODD and (is_host or end - start - gaps > 2 * (gaps + 1)):
+            return False
+        self.erase(gap, end, _OTHER)
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def erase(
+        self, start: cython.Py_ssize_t, end: cython.Py_ssize_t, spared: cython.uint
+    ) -> cython.void:
+        at: cython.Py_ssize_t
+        for at in range(start, end):
+            if _ODD <= _kind(self.cells[at]) < spared:
+                self.cells[at] = _INVISIBLE << 21
+
+    @cython.cfunc
+    def replace_imitations(self, whole_words_too: cython.bint) -> cython.bint:
+        """Gives Latin words their own letters back.
+
+        True if some were disguised and no word is truly foreign: then words made of imitations
+        alone are disguises too.
+        """
+        cells: cython.p_uint = self.cells
+        foreign: cython.Py_ssize_t = 0  # how many of the text's letters can only be foreign
+        at: cython.Py_ssize_t
+        for at in range(self.size):
+            foreign += _kind(cells[at]) == _FOREIGN and not cells[at] >> 25
+        replaced: cython.bint = False
+        end: cython.Py_ssize_t = 0
+        while end < self.size:
+            start: cython.Py_ssize_t = end
+            latin: cython.Py_ssize_t = 0
+            imitations: cython.Py_ssize_t = 0
+            while _kind(cells[end]) <= _FOREIGN:
+                latin += _kind(cells[end]) == _LATIN
+                imitations += cells[end] >> 25 != 0
+                end += 1
+            if imitations and latin + imitations == end - start:
+                # Amid real Russian or Greek, a mixture may be a brand with an ending, or a typo.
+                disguised: cython.bint = latin > 0 or whole_words_too
+                if foreign * 20 > self.size:
+                    disguised = latin > imitations and _kind(cells[end - 1]) == _LATIN
+                if disguised:
+                    replaced = True
+                    for at in range(start, end):
+                        if cells[at] >> 25:
+                            cells[at] = cells[at] >> 25 | _LATIN << 21
+            end += 1
+        return replaced and not foreign
+
+    @cython.cfunc
+    def end_sigmas(self) -> None:
+        """Greek writes a word's last sigma as ς, which lowering one letter at a time misses."""
+        at: cython.Py_ssize_t
+        for at in range(1, self.size):
+            ends_word = _kind(self.cells[at - 1]) == _FOREIGN < _kind(self.cells[at + 1])
+            if ends_word and self.cells[at] == _cells[0x3A3]:
+                self.cells[at] = 0x3C2 | _FOREIGN << 21

@@ -11,10 +11,12 @@ from hamsift.document import Comment
 
 # A BOM ends up inside the header block when headers are added in front of it.
 _NAMING_FIELD = re.compile(
-    rb"\n(?:\xef\xbb\xbf)?(from|date|message-id|subject)[ \t]*:(.*(?:\n[ \t].*)*)", re.IGNORECASE
+    rb"\n(?:\xef\xbb\xbf)?(from|date|message-id|subject)[ \t]*:(.*(?:\n[ \t].*)*+)", re.IGNORECASE
 )
 # Text among the headers, as when the blank line before the body is missing.
-_STRAY_LINE = re.compile(rb"\n(?!(?:\xef\xbb\xbf)?(?:>*From |[!-9;-~]+[ \t]*:)|[ \t])(.+)")
+_STRAY_LINE = re.compile(
+    rb"\n(?!(?:\xef\xbb\xbf)?(?:>*From |[!-9;-~]+[ \t]*:)|[ \t])(.+(?:\n[ \t].*)*+)"
+)
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 
 
@@ -31,6 +33,8 @@ def identify(message: bytes | str | Comment) -> bytes:
 
 
 def _mail_pieces(raw: bytes) -> list[bytes]:
+    if 10 not in raw:  # old Macs end lines with CR alone
+        raw = raw.replace(b"\r", b"\n")
     head, _, body = (b"\n" + raw.replace(b"\r", b"")).partition(b"\n\n")
     fields = sorted(
         name.lower() + b":" + b"".join(value.split()) for name, value in _NAMING_FIELD.findall(head)

@@ -1,27 +1,52 @@
-"""Puts our verdict headers on a message, and takes forged ones off. All else stays as it was."""
+"""Puts our verdict headers on a message, and takes forged ones off. All else stays as it was.
+
+The header block is taken to be as long as any delivery agent would take it: up to the first
+empty line, whatever malformed lines come before that.
+"""
 
 import re
 from collections.abc import Sequence
 
-_HEAD_END = re.compile(rb"\n\r?\n")
+_BOM = rb"(?:\xef\xbb\xbf)?"
+_VERDICT = rb"x-spam-[!-9;-~]*+[ \t]*+:"
+# To procmail, a lone CR among LF lines is not an empty line.
+_EMPTY_LINE = re.compile(rb"\n(?:\n|(?<=\r\n)\r\n)")
 _FORGED = re.compile(
-    rb"^(?:\xef\xbb\xbf)?x-spam-[^\n:]*:.*\n?(?:[ \t].*\n?)*", re.IGNORECASE | re.MULTILINE
+    rb"^\r*+%s%s.*+\n?(?:[ \t].*+\n?)*+" % (_BOM, _VERDICT)
+    # Some parsers also start a new header after a CR in the middle of a line.
+    + rb"|(?<!\r)\r++%s(?:[^\r\n]++|\r(?!\n))*+" % _VERDICT,
+    re.IGNORECASE | re.MULTILINE,
 )
-_OPENING = re.compile(rb"(?:(?:\xef\xbb\xbf)?From (?![ \t]*:).*\n)?(?:[ \t].*\n)*")
+# An mbox From line stays first, and an indented line would become part of our last header.
+_OPENING = re.compile(rb"(?:%sFrom (?![ \t]*+:).*+\n?)?(?:[ \t].*+\n?)*+" % _BOM)
 
 
 def marked(raw: bytes, headers: Sequence[tuple[str, str]]) -> bytes:
     """The message without any X-Spam-* header that it came with, and with `headers` on top."""
+    if 10 not in raw and 13 in raw:  # old Macs end lines with CR alone
+        return marked(raw.replace(b"\r", b"\n"), headers).replace(b"\n", b"\r")
     end = 0
     if not raw.startswith((b"\n", b"\r\n")):
-        blank = _HEAD_END.search(raw)
-        end = blank.start() + 1 if blank else len(raw)
+        empty = _EMPTY_LINE.search(raw)
+        end = empty.start() + 1 if empty else len(raw)
     head = _FORGED.sub(b"", raw[:end])
-    opening = _OPENING.match(head)
-    at = opening.end() if opening else 0
-    ending = b"\r\n" if raw[: raw.find(b"\n", at) + 1].endswith(b"\r\n") else b"\n"
-    ours = b"".join(
-        " ".join(f"{name}: {value}".split()).encode("utf-8", "replace") + ending
-        for name, value in headers
-    )
+    at = opening.end() if (opening := _OPENING.match(head)) else 0
+    ending = _line_ending(raw)
+    ours = b"".join(_line(name, value) + ending for name, value in headers)
+    if ours and at and head[at - 1] != 10:
+        ours = ending + ours
     return b"".join((head[:at], ours, head[at:], memoryview(raw)[end:]))
+
+
+def _line_ending(raw: bytes) -> bytes:
+    """That of the first header: an mbox From line often ends in LF above CRLF lines."""
+    first = raw.find(b"\n")
+    second = raw.find(b"\n", first + 1) if raw.startswith(b"From ") else -1
+    at = max(first, second)
+    return b"\r\n" if at > 0 and raw[at - 1] == 13 else b"\n"
+
+
+def _line(name: str, value: str) -> bytes:
+    """One line, even if the value quotes a message's own line breaks or control characters."""
+    text = "".join(each if each.isprintable() else " " for each in f"{name}: {value}")
+    return text.encode()

@@ -1,0 +1,213 @@
+"""The few CSS properties that can hide text, as plain values."""
+
+import re
+from colorsys import hls_to_rgb
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeAlias
+
+Colour: TypeAlias = tuple[float, float, float, float]  # red, green and blue to 255; opacity to 1
+Properties: TypeAlias = dict[str, Any]
+
+PICTURE: Colour = (-1000, -1000, -1000, 1)  # a background of unknown colour, unlike any text
+CURRENT: Colour = (-1, -1, -1, 1)  # the colour of the element's text
+TRANSPARENT: Colour = (0, 0, 0, 0)
+
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:([0-9a-f]{1,6})\s?|(.))")
+_URL = re.compile(r"url\([^)]*+\)?")
+_NUMBER = r"[+-]?(?:\d{1,9}+(?:\.\d*+)?|\.\d++)(?:e[+-]?\d{1,2})?"
+_QUANTITY = re.compile(rf"({_NUMBER})([a-z%]*+)")
+_FONT_SIZE = re.compile(rf"(?<!\S)(0|{_NUMBER}[a-z%]++)(?=[\s/])")
+_COLOUR_WORD = re.compile(r"(?:rgb|hsl)a?\([^()]*+\)|#?\w++")
+_HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
+_PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 38, "mm": 3.8, "rem": 16}
+_PIXELS |= {"vw": 8, "vh": 6, "vmin": 6, "vmax": 8, "q": 0.95}
+_RELATIVE = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
+_DISPLAYS = ("none", "inline", "block", "table", "flex", "grid", "list-item", "contents", "initial")
+
+
+class Size(NamedTuple):
+    """A font size: so many pixels, plus so many times the inherited size."""
+
+    pixels: float
+    factor: float = 0
+
+
+_NAMED_SIZES = dict.fromkeys(
+    ("xx-small", "x-small", "small", "medium", "large", "x-large", "xx-large", "initial"), Size(16)
+) | {"smaller": Size(0, 5 / 6), "larger": Size(0, 6 / 5), "inherit": Size(0, 1)}
+
+
+def without_comments(css: str) -> str:
+    """The CSS with a space for each comment."""
+    return _COMMENT.sub(" ", css) if "/*" in css else css
+
+
+def declarations(style: str) -> tuple[Properties, Properties]:
+    """The normal and the !important properties of a style. Do not change them: they are shared."""
+    return (_remembered if len(style) < 1000 else _declarations)(style)
+
+
+def _declarations(style: str) -> tuple[Properties, Properties]:
+    style = without_comments(style).lower()
+    if "\\" in style:
+        style = _ESCAPE.sub(lambda e: e[2] or chr(min(int(e[1], 16), 127)), style).lower()
+    if "url(" in style:
+        style = _URL.sub("url()", style)
+    normal: Properties = {}
+    important: Properties = {}
+    for declaration in style.split(";"):
+        name, _, value = declaration.partition(":")
+        if known := _PROPERTIES.get(name.strip()):
+            value, bang, _ = value.partition("!")
+            # As in a browser, a value that cannot be understood leaves the earlier one standing.
+            parsed = known[1](value.strip()[:200])
+            if parsed is not None:
+                (important if bang else normal)[known[0]] = parsed
+    return normal, important
+
+
+_remembered = lru_cache(maxsize=4096)(_declarations)
+
+
+@lru_cache(maxsize=1024)
+def attribute_colour(value: str) -> Colour | None:
+    """The colour in a `color` or `bgcolor` attribute, where browsers make a colour of anything."""
+    from webcolors import html5_parse_legacy_color
+
+    try:
+        return _colour(value.strip().lower()) or (*html5_parse_legacy_color(value), 1)
+    except ValueError:
+        return None
+
+
+def _colour(value: str) -> Colour | None:
+    if digits := _HEX.fullmatch(value):
+        found = digits[1] or digits[2]
+        channels = bytes.fromhex(found if len(found) > 4 else "".join(2 * d for d in found))
+        return channels[0], channels[1], channels[2], channels[3] / 255 if digits[2] else 1
+    if value.startswith(("rgb", "hsl")):
+        return _colour_function(value)
+    if value in ("transparent", "currentcolor"):
+        return TRANSPARENT if value == "transparent" else CURRENT
+    from webcolors import name_to_rgb
+
+    try:
+        return (*name_to_rgb({"windowtext": "black", "window": "white"}.get(value, value)), 1)
+    except ValueError:
+        return None
+
+
+def _colour_function(value: str) -> Colour | None:
+    terms = [(float(number), unit == "%") for number, unit in _QUANTITY.findall(value)]
+    if len(terms) not in (3, 4):
+        return None
+    if value.startswith("rgb"):
+        shares = [number / (100 if percent else 255) for number, percent in terms[:3]]
+    else:
+        shares = list(hls_to_rgb(terms[0][0] / 360 % 1, terms[2][0] / 100, terms[1][0] / 100))
+    shares.append(terms[3][0] / (100 if terms[3][1] else 1) if len(terms) == 4 else 1)
+    red, green, blue, opacity = (min(max(share, 0), 1) for share in shares)
+    return 255 * red, 255 * green, 255 * blue, opacity
+
+
+def _text_colour(value: str) -> Colour | None:
+    return CURRENT if value in ("inherit", "unset") else _colour(value)
+
+
+def _background(value: str) -> Colour | None:
+    """The first colour named. It counts before a picture, which mail clients often block."""
+    for word in _COLOUR_WORD.findall(value):
+        if not word.isdigit() and (colour := _colour(word)) and colour != TRANSPARENT:
+            return colour
+    if "url(" in value:
+        return PICTURE
+    return TRANSPARENT if value in ("none", "transparent") else None
+
+
+def _size(value: str) -> Size | None:
+    quantity = _QUANTITY.fullmatch(value)
+    if not quantity:
+        return _NAMED_SIZES.get(value)
+    number, unit = float(quantity[1]), quantity[2]
+    if unit in _RELATIVE:
+        return Size(0, number * _RELATIVE[unit])
+    return Size(number * _PIXELS[unit]) if unit in _PIXELS else None
+
+
+def _font_size(value: str) -> Size | None:
+    # A computed size is taken for a legible one.
+    size = Size(16) if value.startswith(("calc(", "clamp(", "max(", "var(")) else _size(value)
+    return size if size and min(size) >= 0 else None
+
+
+def _font(value: str) -> Size | None:
+    size = _FONT_SIZE.search(value)
+    return _font_size(size[1]) if size else None
+
+
+def _pixels(value: str) -> float | None:
+    if value in ("auto", "none"):
+        return 800
+    size = _size(value)
+    return size and size.pixels + size.factor * (800 if value.endswith("%") else 16)
+
+
+def _opacity(value: str) -> float | None:
+    quantity = _QUANTITY.fullmatch(value)
+    return float(quantity[1]) / (100 if quantity[2] else 1) if quantity else None
+
+
+def _is_flat(value: str) -> bool | None:
+    pixels = _pixels(value)
+    return None if pixels is None else 0 <= pixels <= 2
+
+
+def _is_far_back(value: str) -> bool:
+    return any((_pixels(term) or 0) <= -500 for term in value.split())
+
+
+def _is_far(value: str) -> bool:
+    return not -500 < (_pixels(value) or 0) < 3000
+
+
+def _is_clipped_away(value: str) -> bool:
+    numbers = [float(number) for number, _ in _QUANTITY.findall(value)]
+    if value.startswith("inset("):
+        return "%" in value and min(numbers, default=0) >= 50
+    return value.startswith(("rect(", "circle(")) and max(numbers, default=2) <= 1
+
+
+def _is_transformed_away(value: str) -> bool:
+    numbers = [abs(float(number)) for number, _ in _QUANTITY.findall(value)]
+    if value.startswith("scale"):
+        return min(numbers, default=1) < 0.1
+    return value.startswith("translate") and max(numbers, default=0) >= 2000
+
+
+# For each CSS property, the name under which it is kept and the reader of its value.
+_PROPERTIES: dict[str, tuple[str, Any]] = {
+    "display": ("display", lambda value: value if value.startswith(_DISPLAYS) else None),
+    "visibility": ("visible", {"visible": True, "hidden": False, "collapse": False}.get),
+    "opacity": ("opacity", _opacity),
+    "color": ("colour", _text_colour),
+    "-webkit-text-fill-color": ("colour", _text_colour),
+    "background": ("background", _background),
+    "background-color": ("background", _colour),
+    "background-image": ("picture", _background),
+    "font-size": ("size", _font_size),
+    "font": ("size", _font),
+    "position": ("positioned", lambda value: value in ("absolute", "fixed", "relative")),
+    "clip": ("away clip", _is_clipped_away),
+    "clip-path": ("away path", _is_clipped_away),
+    "transform": ("away transform", _is_transformed_away),
+    "text-indent": ("away indent", _is_far),
+}
+for _name in ("overflow", "overflow-x", "overflow-y"):
+    _PROPERTIES[_name] = ("cropped", lambda value: value in ("hidden", "clip", "auto", "scroll"))
+for _name in ("height", "max-height", "width", "max-width"):
+    _PROPERTIES[_name] = (f"flat {_name}", _is_flat)
+for _name in ("left", "top", "right", "bottom"):
+    _PROPERTIES[_name] = (f"far {_name}", _is_far)
+for _name in ("margin", "margin-left", "margin-top"):
+    _PROPERTIES[_name] = (f"away {_name}", _is_far_back)

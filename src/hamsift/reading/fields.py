@@ -1,0 +1,102 @@
+"""The grammar inside a header's value: encoded words, parameters and addresses.
+
+A raw value is a string of Latin-1 characters, one for each byte.
+"""
+
+import re
+from binascii import a2b_qp
+
+from hamsift.reading.decoding import decode
+from hamsift.reading.transfer import from_base64
+
+_ENCODED_WORD = re.compile(
+    r"=\?([^?\s*]{0,40}+)(?:\*[^?\s]{0,20}+)?\?([bq])\?((?:[^?]|\?(?!=|[bq]\?))*+)(?:\?=|$)",
+    re.IGNORECASE | re.ASCII,
+)
+# An unquoted value may have spaces in it, and the semicolon before the next may be missing.
+_PARAMETER = re.compile(
+    r'(?<![^ ;])([^ ;="]++) ?= ?(?:"((?:[^"\\]++|\\.)*+)"?|([^ ;]*+(?: [^ ;=(]++(?!=))*+))'
+)
+_ESCAPED = re.compile(r'\\(["\\])')
+_PERCENT = re.compile(r"%([0-9a-fA-F]{2})")
+_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"(?!@)|\([^()]*+\)')
+_BRACKETED = re.compile(r"<([^<>@]*+@[^<>]*+)>")
+_BARE_ADDRESS = re.compile(r'(?<![^ ,;:<>"(])[^ ,;:<>"(@]++@[^ ,;:<>"()]++')
+
+
+def text_of(value: str, label: str | None = None) -> str:
+    """A raw value as one line of text. `label` is a guess at the charset of raw 8-bit bytes."""
+    if "=?" not in value:
+        return _raw_text(value, label)
+    pieces: list[str] = []
+    # Adjacent words are decoded together, since a character may be split between them.
+    pending, charset, end = b"", "", 0
+    for word in _ENCODED_WORD.finditer(value):
+        between = value[end : word.start()]
+        apart = bool(between.strip(" "))
+        if apart or word[1].lower() != charset:
+            pieces.append(decode(pending, charset) if pending else "")
+            pieces.append(_raw_text(between, label) if apart else "")
+            pending, charset = b"", word[1].lower()
+        payload = word[3].encode("latin-1")
+        pending += from_base64(payload) if word[2] in "bB" else a2b_qp(payload, header=True)
+        end = word.end()
+    pieces += decode(pending, charset), _raw_text(value[end:], label)
+    return " ".join("".join(pieces).splitlines()).strip()
+
+
+def charset_named_in(value: str) -> str | None:
+    """The charset of the first encoded word in a raw value."""
+    word = _ENCODED_WORD.search(value)
+    return word[1] if word else None
+
+
+def _raw_text(value: str, label: str | None) -> str:
+    if value.isascii() and "\x1b" not in value:
+        return value
+    return " ".join(decode(value.encode("latin-1"), label).splitlines())
+
+
+def parameters_of(value: str) -> dict[str, str]:
+    """The raw parameters of a Content-Type or Content-Disposition, by lower-case name."""
+    found: dict[str, str] = {}
+    for name, quoted, bare in _PARAMETER.findall(value):
+        found.setdefault(
+            name.lower(), _ESCAPED.sub(r"\1", quoted) if "\\" in quoted else quoted or bare
+        )
+    if "*" in value:
+        for name in [name for name in found if name.endswith(("*", "*0"))]:
+            stem = name.partition("*")[0]
+            found[stem] = _continued(stem, found) if stem in _READ else ""
+    return found
+
+
+_READ = ("name", "filename", "boundary", "charset")
+
+
+def _continued(name: str, found: dict[str, str]) -> str:
+    """Joins the sections of an RFC 2231 parameter. One that names a charset becomes a word."""
+    joined, charset = "", ""
+    for number in range(len(found)):
+        key = name if name + "*" in found else f"{name}*{number}"
+        if key + "*" in found:
+            section = found[key + "*"]
+            if number == 0 and section.count("'") >= 2:
+                charset, _, section = section.split("'", 2)
+            joined += _PERCENT.sub(lambda escape: chr(int(escape[1], 16)), section)
+        elif key in found:
+            joined += found[key]
+        if key == name:
+            break
+    if joined.isascii() and "\x1b" not in joined:
+        return joined
+    return f"=?{charset}?q?={joined.encode('latin-1').hex('=')}?="
+
+
+def address_in(value: str) -> str:
+    """The first address of a raw From value; not one that a display name only shows."""
+    bare = _QUOTED_OR_COMMENT.sub(" ", value) if '"' in value or "(" in value else value
+    if bracketed := _BRACKETED.search(bare):
+        return bracketed[1].strip(" ")
+    address = _BARE_ADDRESS.search(bare) or _BARE_ADDRESS.search(value)
+    return address[0] if address else ""

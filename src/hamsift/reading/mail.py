@@ -1,0 +1,207 @@
+"""Chooses what a mail client would show of a mail's parts, and makes the Document."""
+
+import re
+
+from hamsift.document import MAX_TEXT, Document, Link
+from hamsift.reading import limits
+from hamsift.reading.decoding import decode
+from hamsift.reading.fields import address_in, charset_named_in, parameters_of, text_of
+from hamsift.reading.headers import header_lines
+from hamsift.reading.limits import start_and_end
+from hamsift.reading.parts import MESSAGE_TYPES, Part, parse
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_NOT_PROSE = ("calendar", "vcalendar", "vcard", "x-vcard", "css", "rtf", "x-amp-html", "watch-html")
+_PROSE_TYPES = ("message/delivery-status", "message/feedback-report", "application/xhtml+xml")
+_LOOKS_LIKE_HTML = rb"(?i)<(?:html|body|table|font|div|br|p)[\s>]"
+_META_CHARSET = (
+    rb"""(?is)<!--.*?(?:-->|\Z)|<meta\s[^<>]{0,200}?charset\s?=\s?["']?([\w:.-]{1,40})"""
+)
+_ENCRYPTED = (
+    r"-----BEGIN PGP MESSAGE-----\s*+(?:(?:Version|Comment|Charset|Hash): .{0,100}+\n\s*+)*+"
+    r"(?:[A-Za-z0-9+/=]{16,}+\s*+)++(?:(?:[A-Za-z0-9+/=]++\s*+){0,2}-----END PGP MESSAGE-----)?"
+)
+_UUENCODED = r"(?m)^begin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n)++(?:[ -`]{0,61}\n){0,2}(?:end$)?"
+
+
+def read_mail(raw: bytes) -> Document:
+    """The Document of a mail. Raises MessageError past a limit."""
+    root = parse(raw)
+    subject, sender = _first(root, "subject"), _first(root, "from")
+    # Unlabelled bytes are most likely in the charset that the mail names elsewhere.
+    label = _declared_charset(root) or charset_named_in(subject)
+    body = _Body(label)
+    body.show(root)
+    if not body.text:
+        body.show_instead(root)
+    return Document(
+        body.text,
+        text_of(subject, label)[: limits.MAX_SUBJECT],
+        text_of(address_in(sender), label).lower()[: limits.MAX_NAME],
+        header_lines(root.fields, label),
+        body.markup,
+        body.hidden,
+        tuple(body.links),
+        tuple(body.attachments),
+        True,
+    )
+
+
+def file_name(part: Part) -> str:
+    """The raw name under which a part would be saved, or nothing."""
+    name = parameters_of(part.disposition).get("filename") if "=" in part.disposition else ""
+    return name or part.parameters.get("name", "")
+
+
+class _Body:
+    """Gathers the shown parts of one mail."""
+
+    def __init__(self, label: str | None) -> None:
+        self.label = label
+        self.text = self.markup = self.hidden = ""
+        self.links: list[Link] = []
+        self.attachments: list[str] = []
+        self.unopened: list[Part] = []  # attachments that have text in them
+        self.tags_left = limits.MAX_TAGS
+        self.encoded_messages = 0
+
+    def show(self, part: Part) -> None:
+        if part.children and part.media_type.startswith("multipart/"):
+            self._show_multipart(part)
+        elif part.disposition[:10].lower() == "attachment" or not _has_text(part):
+            self._attach(part)
+        else:
+            self._open(part)
+
+    def show_instead(self, root: Part) -> None:
+        """For a mail with no text of its own: what its reader would open, or else its preamble."""
+        if self.unopened:
+            self._open(self.unopened[0])
+        elif root.children and not self.markup and not self.attachments and not self.hidden:
+            preamble = root.source[root.start : root.end].partition(b"\n--")[0]
+            if not preamble.startswith(b"--"):
+                self._open(root._replace(children=[], end=root.start + len(preamble)))
+
+    def _show_multipart(self, part: Part) -> None:
+        if part.media_type == "multipart/alternative":
+            # The last is the preferred one, but clients take HTML wherever it stands.
+            for child in sorted(reversed(part.children), key=_has_html, reverse=True):
+                before = self.text, self.markup
+                self.show(child)
+                if before != (self.text, self.markup):
+                    break
+        elif part.media_type == "multipart/related":
+            # All but the page itself are its resources, and are not shown on their own.
+            page = next(filter(_has_html, part.children), part.children[0])
+            for child in part.children:
+                if child is page:
+                    self.show(child)
+                else:
+                    self._attach(child)
+        else:
+            for child in part.children:
+                self.show(child)
+
+    def _attach(self, part: Part) -> None:
+        self._add_name(text_of(file_name(part)[: 8 * limits.MAX_NAME], self.label))
+        if _has_text(part):
+            self.unopened.append(part)
+
+    def _add_name(self, name: str) -> None:
+        if name and len(self.attachments) < limits.MAX_ATTACHMENTS:
+            self.attachments.append(start_and_end(name, limits.MAX_NAME).replace("\n", "…"))
+
+    def _open(self, part: Part) -> None:
+        if part.children:
+            if part.media_type.startswith("message/") and len(self.text) < MAX_TEXT // 2:
+                self._add_text(text_of(_first(part.children[0], "subject"), self.label))
+            for child in part.children:
+                self.show(child)
+            return
+        content = part.content()
+        if part.media_type in MESSAGE_TYPES:
+            self._open_encoded_message(part, content)
+        elif part.media_type in _HTML_TYPES or (
+            part.media_type.startswith("multipart/") and re.search(_LOOKS_LIKE_HTML, content[:1000])
+        ):
+            self._add_html(_shortened(content, limits.MAX_HTML_BYTES), _charset(part))
+        else:
+            self._add_plain(_shortened(content, limits.MAX_PLAIN_BYTES), part)
+
+    def _open_encoded_message(self, part: Part, content: bytes) -> None:
+        # Each is parsed anew, so only a few are opened, or the limits would multiply.
+        self.encoded_messages += 1
+        if self.encoded_messages <= 3:
+            self._open(part._replace(children=[parse(content[: limits.MAX_HTML_BYTES])]))
+
+    def _add_plain(self, content: bytes, part: Part) -> None:
+        text = decode(content, _charset(part) or self.label)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if part.parameters.get("delsp", "").lower() == "yes":  # flowed lines break inside words
+            text = text.replace(" \n", "")
+        if "begin " in text:
+            for name in re.findall(_UUENCODED, text):
+                self._add_name(name)
+            text = re.sub(_UUENCODED, "", text)
+        self._add_text(text)
+
+    def _add_html(self, content: bytes, label: str | None) -> None:
+        from hamsift.reading.html import read_html
+
+        if not label and not content.isascii():
+            named = (meta[1] for meta in re.finditer(_META_CHARSET, content) if meta[1])
+            label = next(named, b"").decode()
+        source = decode(content, label or self.label)
+        tags, allowed = source.count("<"), max(self.tags_left, 100)
+        if tags > allowed:
+            start = source[: -len(source.split("<", allowed // 2)[-1]) - 1]
+            source = start + source[len(source.rsplit("<", allowed // 2)[0]) :]
+        self.tags_left -= tags
+        page = read_html(source)
+        self._add_text(page.text)
+        self.markup = (self.markup + page.markup)[: limits.MAX_MARKUP]
+        self.hidden = f"{self.hidden}\n{page.hidden}".strip()[: limits.MAX_HIDDEN]
+        self.links += page.links[: limits.MAX_LINKS - len(self.links)]
+
+    def _add_text(self, text: str) -> None:
+        if "-----BEGIN PGP MESSAGE" in text:
+            text = re.sub(_ENCRYPTED, "", text)
+        if text := text.strip():
+            self.text = start_and_end(f"{self.text}\n\n{text}" if self.text else text, MAX_TEXT)
+
+
+def _first(part: Part, wanted: str) -> str:
+    for name, value in part.fields:
+        if len(name) == len(wanted) and name.lower() == wanted:
+            return value
+    return ""
+
+
+def _charset(part: Part) -> str | None:
+    return part.parameters.get("charset")
+
+
+def _declared_charset(part: Part) -> str | None:
+    while part.children and not _charset(part):
+        part = part.children[0]
+    return _charset(part)
+
+
+def _has_text(part: Part) -> bool:
+    kind, _, subtype = part.media_type.partition("/")
+    if kind == "text":
+        return subtype not in _NOT_PROSE
+    is_message = part.media_type in MESSAGE_TYPES
+    return kind == "multipart" or is_message or part.media_type in _PROSE_TYPES
+
+
+def _has_html(part: Part) -> bool:
+    return part.media_type in _HTML_TYPES or any(map(_has_html, part.children))
+
+
+def _shortened(content: bytes, limit: int) -> bytes:
+    """The start and the end. Cuts fall at even places, which keeps UTF-16 in step."""
+    if len(content) <= limit:
+        return content
+    return content[: limit // 2] + content[(len(content) - limit // 2) & ~1 :]
