@@ -50,7 +50,7 @@ class Rules:
     def verdict(self, document: Document) -> Verdict | None:
         """What the first matching rule says, with that rule as the evidence."""
         text = fold(f"{document.subject}\n{document.text}") if self._reads_text else ""
-        hosts = {_host(url) for url in links_of(document)} if self._reads_links else set()
+        hosts = {_host(link.url) for link in links_of(document)} if self._reads_links else set()
         for rule in self._rules:
             if (
                 (not rule.senders or any(_is_sender(document.sender, s) for s in rule.senders))

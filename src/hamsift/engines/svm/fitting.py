@@ -1,0 +1,46 @@
+"""From labelled texts to a model. The only part of the engine that needs scikit-learn."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from hamsift.engines.svm.model import SvmModel
+from hamsift.engines.svm.settings import SvmSettings
+from hamsift.errors import NotReady
+from hamsift.features.word_scripts import main_scripts
+from hamsift.features.words import stop_words
+from hamsift.selection import make_selector
+from hamsift.selection.preparation import count_terms, without_rare_terms
+from hamsift.selection.rankings import fit_svm
+
+_DIGITS = 5
+
+
+def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmModel:
+    """Takes (text, is_spam), the texts being from `Segmenter.spaced`. May raise NotReady."""
+    selector = make_selector(settings.method, settings.terms or None)
+    ham_by_script: Counter[str] = Counter()
+
+    def tallied() -> Iterator[tuple[str, bool]]:
+        for text, is_spam in texts:
+            if not is_spam:
+                ham_by_script.update(main_scripts(text))
+            yield text, is_spam
+
+    data = count_terms(tallied(), stop_words(settings.stop_words))
+    data = without_rare_terms(data, settings.min_count)
+    chosen = selector.fit(data.counts, data.is_spam).order_
+    if not len(chosen):
+        raise NotReady(f"no term is left: {settings.method} dropped all {len(data.terms):,}")
+    weighting, svm = fit_svm(data.counts[:, chosen], data.is_spam)
+    return SvmModel(
+        method=settings.method,
+        korean=settings.korean,
+        spam_score=settings.spam_score,
+        ham_score=settings.ham_score,
+        ham_scripts=[script for script, ham in ham_by_script.items() if ham >= settings.min_ham],
+        bias=round(svm.intercept_[0], _DIGITS),
+        terms={
+            data.terms[column]: (round(idf, _DIGITS), round(weight, _DIGITS))
+            for column, idf, weight in zip(chosen, weighting.idf_, svm.coef_[0], strict=True)
+        },
+    )
