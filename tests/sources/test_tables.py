@@ -71,6 +71,12 @@ def test_encodings_even_after_much_ascii(save, read, encoding, rows, filler):
     assert pairs(read(path, labels=True)) == rows
 
 
+@pytest.mark.parametrize(("encoding", "rows"), [("cp949", KOREAN), ("gbk", CHINESE)])
+def test_an_early_symbol_does_not_decide_the_encoding(save, read, encoding, rows):
+    rows = [("ham", "well… " + "see you at noon " * 30 + "then"), *rows]
+    assert pairs(read(save("t.csv", table(rows).encode(encoding)), labels=True)) == rows
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp949", "utf-16"])
 @pytest.mark.parametrize("shift", ["", "a", "ab"])
 def test_a_line_longer_than_the_encodings_sample(save, read, encoding, shift):
@@ -145,10 +151,11 @@ def test_ambiguity_is_refused_until_an_option_settles_it(
         ("text,is_ham\na,1\nb,0\n", {"label_column": "is_ham"}, "does not ask"),
         ("text,label\na,bad\nb,good\n", {"spam_label": "bda"}, 'no label is "bda"'),
         ("text,label\na,1\n", {"text_column": "words"}, 'no column is "words"'),
+        ("text,label" + ",x" * 1000 + "\na,1\n", {}, "limit of 1,000 columns"),
     ],
-    ids=["sorted", "inverted", "mistyped label", "mistyped column"],
+    ids=["sorted", "inverted", "mistyped label", "mistyped column", "too wide"],
 )
-def test_spam_is_never_guessed(save, read, content, options, cause):
+def test_refusals_name_the_cause(save, read, content, options, cause):
     with pytest.raises(SourceError, match=cause):
         read(save("t.csv", content), labels=True, **options)
 

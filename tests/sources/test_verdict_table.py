@@ -39,10 +39,15 @@ def test_every_row_and_column_is_kept_in_order(save, write_back):
     assert long[:5] == ["3", "one", "c", "extra", ""]
 
 
-@pytest.mark.parametrize("formula", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "＝1"])
+@pytest.mark.parametrize("formula", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\tx", " =1", "＝1"])
 def test_no_cell_is_a_formula(save, write_back, formula):
     out = write_back(save("in.jsonl", json.dumps({"text": formula, formula: -3})))
     assert cells(out) == [["text", f"'{formula}", *ADDED], [f"'{formula}", "-3", *JUDGED]]
+
+
+def test_no_formula_appears_under_another_delimiter(save, write_back):
+    out = write_back(save("in.jsonl", json.dumps({"text": "a;=1\n+SUM(A1)\n- milk, @ann"})))
+    assert cells(out)[1][0] == "a;'=1\n'+SUM(A1)\n- milk, @ann"
 
 
 def test_semicolons_come_back_with_decimal_commas(save, write_back):

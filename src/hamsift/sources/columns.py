@@ -29,7 +29,7 @@ _FIGURE = re.compile(
     r"(?i)(?=.*\d)(?:[\d\s.,:/TZ+年月日년월일-]|[ap]m\b|utc|gmt"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\b)+"
 )
-_MOST_COLUMNS = 200  # that are searched for labels
+MAX_COLUMNS = 1000
 
 Rows = Sequence[Sequence[str]]
 
@@ -77,7 +77,7 @@ def columns_of_labels(rows: Rows, width: int, options: SourceOptions, named: boo
     """The columns whose values are mostly labels. Under a name, 1 and yes could mean anything."""
     spam = spelling(options.spam_label or "")
     found = []
-    for at in range(min(width, _MOST_COLUMNS)):
+    for at in range(min(width, MAX_COLUMNS)):
         values = [spelling(row[at]) for row in rows if at < len(row) and row[at].strip()]
         if spam:
             fits = spam in values and len(set(values)) <= max(3, len(values) // 20)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hamsift.sources.columns import Columns, find_columns
+from hamsift.errors import SourceError
+from hamsift.sources.columns import MAX_COLUMNS, Columns, find_columns
 from hamsift.sources.item import Item, Note, Row, SourceOptions
 from hamsift.sources.labels import Labels, count_labels
 from hamsift.sources.layout import Layout, find_layout
@@ -30,6 +31,8 @@ def _items(file: TextFile, layout: Layout, options: SourceOptions, note: Note) -
     if not layout.sample:
         return
     table, width = shown(file.path), layout.width
+    if width > MAX_COLUMNS:
+        raise SourceError(f"{table}: it has more than the limit of {MAX_COLUMNS:,} columns")
     names = layout.header or [""] * width
     sample = [row + [""] * (width - len(row)) for row in layout.sample]
     columns = find_columns(table, names, sample, options)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from hamsift.errors import MessageError, SourceError
 from hamsift.sources import exported
-from hamsift.sources.columns import find_columns
+from hamsift.sources.columns import MAX_COLUMNS, find_columns
 from hamsift.sources.item import Item, Note, Row, SourceOptions
 from hamsift.sources.labels import SAMPLE_ROWS, Labels, count_labels
 from hamsift.sources.streams import shown
@@ -69,7 +69,7 @@ def _read_table(
     file: TextFile, sample: list[dict[str, object]], options: SourceOptions, note: Note
 ) -> Iterator[Item]:
     table = shown(file.path)
-    names = list(dict.fromkeys(name for record in sample for name in record))[:SAMPLE_ROWS]
+    names = list(dict.fromkeys(name for record in sample for name in record))[:MAX_COLUMNS]
     rows = [[as_cell(record.get(name)) for name in names] for record in sample]
     columns = find_columns(table, names, rows, options)
     key = "" if columns.label is None else names[columns.label]

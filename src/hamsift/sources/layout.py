@@ -90,7 +90,9 @@ def _dialect(file: TextFile, start: str, delimiter: str) -> Dialect:
     # Spreadsheets quote a TSV's cells as they do a CSV's. Scripts just join them with tabs.
     opened = "\t" in start and sum(line.startswith('"') or '\t"' in line for line in file.lines())
     records = split_records(file.lines(), Dialect(delimiter)) if opened else ()
-    return Dialect(delimiter, quoting=4 * sum(record.misquoted for record in records) < opened)
+    faults = sum(record.misquoted for record in records)
+    # One fault among several quoted cells may be a slip, or a file cut short.
+    return Dialect(delimiter, quoting=opened > (4 if faults == 1 else 50 * faults))
 
 
 def _named_header(rows: list[list[str]], width: int, options: SourceOptions) -> int | None:

@@ -24,7 +24,7 @@ _SEPARATOR = re.compile(_ENVELOPE + _THEN_A_HEADER)
 _ANY_SEPARATOR = rb"From [^\n]{0,400}\n" + _THEN_A_HEADER
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _STATE = re.compile(
-    rb"\n(X-Mozilla-Status|X-Status|X-IMAP|X-Gmail-Labels|Content-Length): (.*(?:\n[ \t].*)*)"
+    rb"\n(X-Mozilla-Status|X-Status|X-IMAP|X-Gmail-Labels|Content-Length): (.*(?:\n[ \t].*){0,50})"
 )
 # Anywhere else, Thunderbird's header may be the sender's.
 _THUNDERBIRD_FIRST = (b"X-Mozilla-", b"X-Account-Key:")
@@ -95,7 +95,7 @@ class _Splitter:
             start = buffer.find(b"\n", 0, end) + 1 or end
             blank = _BLANK_LINE.search(buffer, start, end)
             body = blank.end() if blank else end
-            if found := _STATE.findall(buffer, start - 1, body):
+            if found := _STATE.findall(buffer, start - 1, min(body, start + _BLOCK)):
                 state = dict(reversed(found))
                 end = self._declared_end(body, state.get(b"Content-Length", b""), end)
             stop = end

@@ -12,6 +12,7 @@ from hamsift.sources.streams import HEAD_BYTES, STANDARD_INPUT
 MAX_ROW = 4_000_000  # characters in a line, or in a row that spans lines
 TOO_LONG = f"the row is longer than the limit of {MAX_ROW:,} characters"
 FENCE = "```"  # stays around a table that was copied from a chat or a wiki
+_ASCII = bytes(range(128))
 
 
 class TextFile:
@@ -63,15 +64,18 @@ def text_file(path: str, head: bytes, stream: io.BufferedIOBase) -> Iterator[Tex
 
 
 def _telling_sample(file: BinaryIO) -> bytes:
-    """Plain ASCII says nothing of the encoding, and a table may open with megabytes of it."""
+    """The lines with the most beyond ASCII: a table may open with megabytes of English."""
     file.seek(0)
     sample = file.read(HEAD_BYTES)
     if b"\0" in sample or sample.startswith((b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")):
         return sample
     file.seek(0)
-    telling = bytearray()
-    while len(telling) < HEAD_BYTES and (block := file.read(HEAD_BYTES)):
+    lines: list[bytes] = []
+    size = 0
+    while size < 16 * HEAD_BYTES and (block := file.read(HEAD_BYTES)):
         block += file.readline(HEAD_BYTES)
         if not block.isascii():
-            telling += b"".join(line for line in block.splitlines(True) if not line.isascii())
-    return bytes(telling) or sample
+            lines += (line for line in block.splitlines(True) if not line.isascii())
+            size += len(block)
+    lines.sort(key=lambda line: len(line.translate(None, _ASCII)), reverse=True)
+    return b"".join(lines)[:HEAD_BYTES] or sample

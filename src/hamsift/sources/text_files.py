@@ -12,7 +12,7 @@ from hamsift.sources.labels import Labels, count_labels
 from hamsift.sources.streams import HEAD_BYTES, read_message_file, shown
 from hamsift.sources.text import MAX_ROW, TOO_LONG, TextFile, text_file
 
-_INDEX_LINE = r"(?i)\s*(spam|ham)[ \t]+(\S.*?)\s*$"
+_INDEX_LINE = r"(?i)\s*(spam|ham)[ \t]+(.*\S)"
 _COMMENT_LINE = r"(?is)\s*<comment:(.*)>\s*<spam:([^<>]*)>\s*$"
 _NOT_TEXT = {
     (b"PK\x03\x04",): "a zip archive or a spreadsheet: unpack it, or save it as CSV",

@@ -20,6 +20,8 @@ from hamsift.verdict import Verdict
 
 _VERDICT_COLUMNS = [VERDICT_PREFIX + name for name in ("label", "probability", "score", "error")]
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0\ufeff]*[=+\-@＝＋－＠]")
+# A spreadsheet that expects another delimiter ignores the quoting, and starts cells here too.
+_INNER_FORMULA = re.compile(r"""[,;\t\r\n](?=[ "]*(?:=|[+\-@][^,;\t\r\n]*[(|]))""")
 _NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 
 _Column = tuple[str, int]  # a name, and how many columns of that name come before it
@@ -155,5 +157,5 @@ def _json_name(column: _Column) -> str:
 
 def _as_text(value: object) -> str:
     """A spreadsheet runs a cell that opens like a formula, unless an apostrophe comes first."""
-    cell = as_cell(value)
+    cell = _INNER_FORMULA.sub(r"\g<0>'", as_cell(value))
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
