@@ -1,7 +1,7 @@
 """What the ledger records and answers, in SQL that every database shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
@@ -91,6 +91,8 @@ class Ledger(ABC):
     folder: str  # where this machine keeps the models and settings
     id: str  # tells this ledger from any other
     is_new = False  # whether opening it made it
+    # A ledger that other machines write to calls this, from a thread of its own, after they have.
+    on_news: Callable[[], None] | None = None
 
     @abstractmethod
     def _query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]: ...
@@ -126,17 +128,25 @@ class Ledger(ABC):
         return str(ledger_id)
 
     def head(self) -> int:
-        """The last position given out. Asked before every verdict."""
-        return self._last_position()
+        """The last position that this process knows of. Never waits for a network."""
+        return self.last_position()
 
-    def _last_position(self) -> int:
+    def is_at(self, position: int) -> bool:
+        """Whether a model at this position has nothing to catch up. Asked before every verdict."""
+        return position == self.head()
+
+    def is_cut_off(self) -> bool:
+        """Whether the database is known to be out of reach, so that any model has to do."""
+        return False
+
+    def last_position(self) -> int:
         return int(self._query("SELECT position FROM head")[0][0])
 
     def add(self, additions: Sequence[Addition]) -> list[Added]:
         """Store all or none. A reporter's other label for the same message is replaced."""
         results: list[Added] = []
         with self._writing():
-            position = self._last_position()
+            position = self.last_position()
             stored = {
                 (entry.identity, entry.reporter): (entry.position, entry.is_spam)
                 for entry in self._entries_in("identity", [new.identity for new in additions])
@@ -169,7 +179,7 @@ class Ledger(ABC):
     def remove(self, selections: Sequence[Selection], *, keep_classes: bool = False) -> int:
         """Erase reports and count them. `keep_classes` refuses to take a class's last one."""
         with self._writing():
-            position = self._last_position()
+            position = self.last_position()
             doomed: set[int] = set()
             for selection in selections:
                 where, values = selection.sql()
@@ -205,6 +215,9 @@ class Ledger(ABC):
         span, values = "WHERE position > ? AND position <= ?", [after, until]
         removals = map(Removal._make, self._query(f"SELECT * FROM removals {span}", values))
         return sorted([*self._entries(span, values), *removals], key=lambda change: change[0])
+
+    def has_removals_after(self, position: int) -> bool:
+        return bool(self._query("SELECT 1 FROM removals WHERE position > ? LIMIT 1", [position]))
 
     def with_documents(self, entries: Sequence[Entry]) -> list[tuple[Entry, bytes]]:
         """Those reports that still exist, each with its packed document."""

@@ -1,14 +1,15 @@
 """An engine's model as a cache of the ledger: it catches up, or is built anew."""
 
 import contextlib
+import functools
 import os
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from hamsift.document import Document
-from hamsift.engines import make_engine
+from hamsift.engines import ENGINES, make_engine
 from hamsift.engines.base import Lesson, Outdated
 from hamsift.errors import NotReady, StoreError
 from hamsift.files import locked, make_folder
@@ -26,6 +27,15 @@ _RETRY_SECONDS = 2.0
 Progress = Callable[[int], object]
 
 
+class _News(NamedTuple):
+    """What happened after a position, read from the ledger and ready to apply."""
+
+    after: int
+    until: int
+    removed: list[int]
+    lessons: list[tuple[Lesson, Any]]
+
+
 class Model:
     """Raises OSError when the disk fails it."""
 
@@ -41,6 +51,8 @@ class Model:
         self._version = zlib.crc32(repr(shape).encode())
         self._generation = b""  # the one that the engine has open
         self._asked_for_help = -_RETRY_SECONDS
+        if ledger.on_news is None:
+            ledger.on_news = functools.partial(_keep_up, name, ledger, settings, durable)
 
     def exists(self) -> bool:
         return os.path.exists(self._state_path)
@@ -52,12 +64,21 @@ class Model:
 
     def refresh(self, workers: int = 1) -> None:
         """Make the engine reflect the whole ledger, however long that takes."""
-        if not self._is_current() and not self.follow():
-            self.rebuild(workers, only_if_needed=True)
+        if self._is_good_enough():
+            return
+        try:
+            with self._lock("write"):  # whoever holds it may be catching up for us
+                if self._is_good_enough():
+                    return
+            if not self.follow():
+                self.rebuild(workers, only_if_needed=True)
+        except StoreError:
+            if not self._is_good_enough():
+                raise
 
     def refresh_quickly(self, get_help: Callable[[], None]) -> None:
         """Do the same if it is quick. Else call `get_help`, and keep the last good model."""
-        if self._is_current():
+        if self._is_good_enough():
             return
         state, head = self._open(), self._ledger.head()
         if head - (state.position if state else 0) <= QUICK:
@@ -102,7 +123,8 @@ class Model:
             self._sweep()
             while True:
                 with contextlib.suppress(Outdated):  # by a change that came during the build
-                    return self._build(workers, progress)
+                    self._build(workers, progress)
+                    return
 
     def erase_traces(self) -> None:
         """After a removal: no file may go on holding what the ledger has let go."""
@@ -112,6 +134,10 @@ class Model:
         with self._lock("build", wait=False) as nobody_builds:
             if nobody_builds:  # a live build takes the removal out by itself
                 self._sweep()
+
+    def holds_removed(self) -> bool:
+        state = read_state(self._state_path)
+        return state is not None and self._ledger.has_removals_after(state.position)
 
     def flush(self) -> None:
         """Put the model on disk, which spares it a rebuild after the machine restarts."""
@@ -128,10 +154,12 @@ class Model:
         self._generation = b""
         self.engine.close()
 
-    def _is_current(self) -> bool:
+    def _is_good_enough(self) -> bool:
+        """Up to date, or else the best that there is while the database is away."""
         state = self._open()
-        return (
-            state is not None and state.position == self._ledger.head() and self._is_sound(state)
+        return state is not None and (
+            self._ledger.is_cut_off()
+            or (self._ledger.is_at(state.position) and self._is_sound(state))
         )
 
     def _is_sound(self, state: State) -> bool:
@@ -168,13 +196,14 @@ class Model:
 
         self.close()
         generation = os.urandom(8).hex().encode()
-        state = State(generation, self._version, this_boot(), self._ledger.head(), False)
+        state = State(generation, self._version, this_boot(), self._ledger.last_position(), False)
         try:
             make_folder(self._path(generation))
             self.engine.build(self._path(generation), lessons(state.position))
             with self._lock("write"):
-                head = self._ledger.head()
-                self._apply(state.position, head, {})
+                head = self._ledger.last_position()
+                for news in self._news(state.position, head, {}):
+                    self._apply(news)
                 write_state(self._state_path, state._replace(position=head))
                 self._generation = generation
         finally:
@@ -182,38 +211,41 @@ class Model:
         self.flush()
 
     def _catch_up(self, state: State, examples: Mapping[int, Any]) -> None:
-        head = self._ledger.head()
+        head = self._ledger.last_position()
         if head < state.position:
             raise Outdated  # the ledger was put back from a backup
-        while state.position < head:
-            until = min(head, state.position + 10 * PAGE)
+        # The ledger is read before the model is marked, so that its failure damages nothing.
+        for news in self._news(state.position, head, examples):
             marked = state._replace(boot=this_boot(), writing=True)
             write_state(self._state_path, marked, sync=self._durable and not state.boot)
-            self._apply(state.position, until, examples)
-            state = marked._replace(position=until, writing=False)
+            self._apply(news)
+            state = marked._replace(position=news.until, writing=False)
             write_state(self._state_path, state)
 
-    def _apply(self, after: int, until: int, examples: Mapping[int, Any]) -> None:
-        def recall(is_spam: bool, start: int) -> tuple[Lesson, Document] | None:
-            entry = self._ledger.next_of(OPERATOR, is_spam, start, after)
-            for found, packed in self._ledger.with_documents([entry] if entry else []):
-                return self.reporters.lesson(found), unpack(packed)
-            return None
-
-        while after < until:
-            end = min(until, after + PAGE)
-            changes = self._ledger.changes(after, end)
+    def _news(self, start: int, head: int, examples: Mapping[int, Any]) -> Iterator[_News]:
+        for after in range(start, head, PAGE):
+            until = min(head, after + PAGE)
+            changes = self._ledger.changes(after, until)
             entries = [change for change in changes if isinstance(change, Entry)]
             ready = [(entry, examples[entry[0]]) for entry in entries if entry[0] in examples]
             if others := self._ledger.with_documents([e for e in entries if e[0] not in examples]):
                 ready += zip([entry for entry, _ in others], self._prepare(others), strict=True)
                 ready.sort(key=lambda pair: pair[0].position)
-            for change in changes:
-                if isinstance(change, Removal):
-                    self.engine.unlearn(change.removed)
-            if ready:
-                self.engine.learn([(self.reporters.lesson(e), x) for e, x in ready], recall)
-            after = end
+            removed = [change.removed for change in changes if isinstance(change, Removal)]
+            yield _News(after, until, removed, [(self.reporters.lesson(e), x) for e, x in ready])
+
+    def _apply(self, news: _News) -> None:
+        def recall(is_spam: bool, start: int) -> tuple[Lesson, Document] | None:
+            with contextlib.suppress(StoreError):  # better one replay less than a write cut short
+                entry = self._ledger.next_of(OPERATOR, is_spam, start, news.after)
+                for found, packed in self._ledger.with_documents([entry] if entry else []):
+                    return self.reporters.lesson(found), unpack(packed)
+            return None
+
+        for position in news.removed:
+            self.engine.unlearn(position)
+        if news.lessons:
+            self.engine.learn(news.lessons, recall)
 
     def _prepare(self, page: Sequence[tuple[Entry, bytes]]) -> list[Any]:
         return [self.engine.prepare(unpack(packed)) for _, packed in page]
@@ -241,6 +273,15 @@ class Model:
         if not os.path.isdir(self._folder):
             make_folder(self._folder)
         return locked(f"{self._folder}/{name}.lock", wait=wait)
+
+
+def _keep_up(in_use: str, ledger: Ledger, settings: Settings, durable: bool) -> None:
+    """Brings other machines' reports to the model in use, and their removals to every model."""
+    for name in ENGINES:
+        if os.path.exists(os.path.join(ledger.folder, name, "state")):
+            with contextlib.closing(Model(name, ledger, settings, durable=durable)) as model:
+                if not (name == in_use and model.follow()) and model.holds_removed():
+                    model.erase_traces()
 
 
 def _remove_folder(path: str) -> None:
