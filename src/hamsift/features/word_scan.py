@@ -15,7 +15,7 @@ _FNV_PRIME = cython.declare(cython.ulonglong, 0x100000001B3)
 # Secret, so that nobody can write words that crowd into one slot. It never shows in a result.
 _SCATTER = cython.declare(cython.ulonglong, int.from_bytes(os.urandom(8)) | 1)
 # By code point: 0 until first seen, then 1 for a separator or 2 for part of a word.
-_kinds = cython.declare(cython.uchar[0x110000])  # type: ignore[type-arg, valid-type]
+_kinds = cython.declare(cython.uchar[0x110000])
 
 
 @cython.cfunc
@@ -24,7 +24,7 @@ def _look_up(code: cython.uint) -> cython.uchar:
     category = unicodedata.category(chr(code))
     is_variation = 0xFE00 <= code <= 0xFE0F
     _kinds[code] = 2 if (category[0] in "LNM" and not is_variation) or code == 0x5F else 1
-    return _kinds[code]  # type: ignore[no-any-return]
+    return _kinds[code]
 
 
 @cython.cfunc
@@ -56,7 +56,7 @@ def key_of(name: str, field: str = "") -> int:
 def _hash(key: cython.ulonglong, text: str) -> cython.ulonglong:
     for character in text:
         key = (key ^ ord(character)) * _FNV_PRIME
-    return (key ^ 0xFFFFFFFF) * _FNV_PRIME  # an end mark that is no character
+    return (key ^ 0x110000) * _FNV_PRIME  # an end mark that is no character
 
 
 def distinct_keys(fields: list[tuple[str, str]]) -> bytes:
@@ -76,7 +76,7 @@ def distinct_keys(fields: list[tuple[str, str]]) -> bytes:
         count: cython.Py_ssize_t = 0
         for field, text in fields:
             count = _scan(text, _hash(_FNV_START, field), seen, bits, count)
-        return cython.cast(cython.p_char, seen + slots)[: 8 * count]  # type: ignore[no-any-return]
+        return cython.cast(cython.p_char, seen + slots)[: 8 * count]
     finally:
         PyMem_Free(seen)
 

@@ -1,0 +1,1 @@
+"""Graham's Bayesian filter over whole words, with Robinson's improvements."""
