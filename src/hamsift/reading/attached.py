@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hamsift.reading.fields import text_of
+from hamsift.reading.headers import first_value
 from hamsift.reading.mail import file_name
 from hamsift.reading.parts import MESSAGE_TYPES, Part, parse
 
@@ -21,9 +22,8 @@ def feedback_type(raw: bytes) -> str | None:
     """An ARF report's Feedback-Type in lower case, such as "abuse" or "not-spam"; else None."""
     for part in _own_parts(parse(raw)):
         if part.media_type == "message/feedback-report":
-            for name, value in parse(part.content().lstrip()).fields:
-                if name.lower() == "feedback-type":
-                    return value.lower().partition("(")[0].strip()
+            value = first_value(parse(part.content().lstrip()).fields, "feedback-type")
+            return value.lower().partition("(")[0].strip() or None
     return None
 
 

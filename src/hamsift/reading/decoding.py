@@ -3,31 +3,26 @@
 A label is believed when it reads the bytes, as in a mail client; otherwise chardet decides.
 """
 
-import re
 from functools import lru_cache
 
-_SAMPLE = 256  # bytes, from the first that is not ASCII
-_FIRST_WIDE = re.compile(rb"[\x80-\xff]")
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_SAMPLE = 160  # bytes that chardet is shown
 _CANDIDATES = (
     *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004"),
-    *("cp1252", "cp1251", "koi8-r", "cp1250", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp1252", "cp1250", "cp1254", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"),
 )
-_WESTERN_OR_NOT = _CANDIDATES[:13]  # under a Western label, no other Latin code page
 # Mail clients read these, though browsers refuse to.
 _MAIL_ONLY = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "utf-7": "utf-7"}
 _WIDER = {"gbk": "gb18030", "euc_jp": "euc_jis_2004", "iso2022_jp": "iso2022_jp_ext"}
-# Bytes that are all ASCII still need decoding under these labels.
-_SEVEN_BIT = ("iso-2022", "csiso2022", "hz", "utf-7", "utf-16")
+_SEVEN_BIT = ("iso-2022", "csiso2022", "hz", "utf-7")  # ASCII bytes, yet not ASCII text
+_HIGH = bytes(byte > 127 and byte != 0xA0 for byte in range(256))  # 1 beyond ASCII, but for NBSP
 
 
 def decode(data: bytes, label: str | None = None) -> str:
     """The text in `data`, which claims to be in the charset `label`. Damage becomes U+FFFD."""
     codec = encoding_of(data, label)
-    if codec == "utf-7":  # the one codec that can yield lone surrogates
-        return encodable(data.decode(codec, "replace"))
-    return data.decode(codec, "replace")
+    text = data.decode(codec, "replace")
+    return encodable(text) if codec == "utf-7" else text
 
 
 def encodable(text: str) -> str:
@@ -39,33 +34,42 @@ def encodable(text: str) -> str:
 
 def encoding_of(sample: bytes, label: str | None = None) -> str:
     """The name of the Python codec that reads `sample`, which may stop inside a character."""
-    label = (label or "").strip().lower()
+    label = label.strip()[:40].lower() if label else ""
     if sample.startswith(b"\xef\xbb\xbf"):
         return "utf-8-sig"
-    if not _has_wide_units(sample):
-        if sample.isascii() and not label.startswith(_SEVEN_BIT):
+    if sample.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return _detected(sample[:_SAMPLE])
+    if 0 in sample and label.startswith("utf-16"):
+        return "utf-16-be" if label.endswith("be") else "utf-16-le"
+    if 0 in sample and sample.count(0, 0, _SAMPLE) > 4:
+        return _detected(sample[:_SAMPLE])
+    if sample.isascii():
+        if not label.startswith(_SEVEN_BIT):
             return "iso2022_jp_ext" if 0x1B in sample and b"\x1b$B" in sample else "utf-8"
-        if not sample.isascii() and _is_utf8(sample, label):
-            return "utf-8"
-    declared = _codec(label[:40])
-    # Every byte means something in cp1252, and mailers write that label without looking.
+    elif _is_utf8(sample, label):
+        return "utf-8"
+    declared = _codec(label)
     if declared and declared != "cp1252" and _reads(sample, declared, damage=1 / 8):
         return _WIDER.get(declared, declared)
-    return _detected(sample, _WESTERN_OR_NOT if declared == "cp1252" else _CANDIDATES)
-
-
-def _has_wide_units(sample: bytes) -> bool:
-    return sample.startswith(_UTF16_MARKS) or (0 in sample and sample.count(0, 0, _SAMPLE) > 4)
+    # Mailers write a Western label without looking, and every byte means something under it.
+    # Western text has accents here and there; other scripts have runs of high bytes.
+    high = sample.translate(_HIGH)
+    run = high.find(b"\1\1\1")
+    if run < 0:  # Shift JIS and Big5 may alternate with ASCII bytes
+        run = high.find(b"\1\0\1\0\1\0\1")
+    if run < 0 and (declared == "cp1252" or high.count(1) <= 2):
+        return "cp1252"
+    start = sample.rfind(b" ", 0, max(run if run >= 0 else high.find(1) - 40, 0)) + 1
+    start = max(start, high.find(1, start) - 40)
+    return _detected(sample[start : start + _SAMPLE])
 
 
 def _is_utf8(sample: bytes, label: str) -> bool:
-    # A character or two of a double-byte charset can be valid UTF-8 by chance.
-    if len(sample) <= 8 and label not in ("", "utf-8") and _codec(label[:40]) in _DOUBLE_BYTE:
-        return False
-    return _reads(sample, "utf-8", damage=1 / 2 if label == "utf-8" else 1 / 8)
-
-
-_DOUBLE_BYTE = ("gbk", "gb18030", "big5hkscs", "cp949", "cp932", "euc_jp")
+    if label == "utf-8":
+        return _reads(sample, "utf-8", damage=1 / 2)
+    # A word of a legacy charset can be valid UTF-8 by chance.
+    too_short = len(sample) <= 8 and _codec(label) not in (None, "cp1252")
+    return not too_short and _reads(sample, "utf-8", damage=1 / 8)
 
 
 def _reads(sample: bytes, codec: str, damage: float) -> bool:
@@ -79,8 +83,8 @@ def _reads(sample: bytes, codec: str, damage: float) -> bool:
 
 @lru_cache(maxsize=256)
 def _codec(label: str) -> str | None:
-    if not label or label in _MAIL_ONLY:
-        return _MAIL_ONLY.get(label)
+    if not label or label in _MAIL_ONLY or label in _CANDIDATES:
+        return _MAIL_ONLY.get(label, label) or None
     import webencodings
 
     found = webencodings.lookup(label)
@@ -89,12 +93,8 @@ def _codec(label: str) -> str | None:
     return str(found.codec_info.name)
 
 
-def _detected(sample: bytes, candidates: tuple[str, ...]) -> str:
+def _detected(sample: bytes) -> str:
     import chardet
 
-    first = _FIRST_WIDE.search(sample)
-    start = max(0, first.start() - 32) & ~3 if first else 0
-    found = chardet.detect(
-        sample[start : start + _SAMPLE], include_encodings=candidates, compat_names=False
-    )
+    found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
     return found["encoding"] or "cp1252"

@@ -27,7 +27,7 @@ _BARE_ADDRESS = re.compile(r'(?<![^ ,;:<>"(])[^ ,;:<>"(@]++@[^ ,;:<>"()]++')
 def text_of(value: str, label: str | None = None) -> str:
     """A raw value as one line of text. `label` is a guess at the charset of raw 8-bit bytes."""
     if "=?" not in value:
-        return _raw_text(value, label)
+        return raw_text(value, label)
     pieces: list[str] = []
     # Adjacent words are decoded together, since a character may be split between them.
     pending, charset, end = b"", "", 0
@@ -36,12 +36,12 @@ def text_of(value: str, label: str | None = None) -> str:
         apart = bool(between.strip(" "))
         if apart or word[1].lower() != charset:
             pieces.append(decode(pending, charset) if pending else "")
-            pieces.append(_raw_text(between, label) if apart else "")
+            pieces.append(raw_text(between, label) if apart else "")
             pending, charset = b"", word[1].lower()
         payload = word[3].encode("latin-1")
         pending += from_base64(payload) if word[2] in "bB" else a2b_qp(payload, header=True)
         end = word.end()
-    pieces += decode(pending, charset), _raw_text(value[end:], label)
+    pieces += decode(pending, charset), raw_text(value[end:], label)
     return " ".join("".join(pieces).splitlines()).strip()
 
 
@@ -51,7 +51,8 @@ def charset_named_in(value: str) -> str | None:
     return word[1] if word else None
 
 
-def _raw_text(value: str, label: str | None) -> str:
+def raw_text(value: str, label: str | None) -> str:
+    """Like `text_of`, for a value in which encoded words mean nothing."""
     if value.isascii() and "\x1b" not in value:
         return value
     return " ".join(decode(value.encode("latin-1"), label).splitlines())

@@ -31,7 +31,8 @@ _COMPOSITE = cython.declare(cython.uint, letters.COMPOSITE)
 # Few marks at a time, because normalising a long run of them takes quadratic time.
 _COMPOSED = r"(?s).[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{1,4}|[\ufb00-\ufb06İ]"
 
-_cells = cython.declare(cython.uint[0x110000])  # type: ignore[type-arg, valid-type]
+# By code point; 0 until first seen.
+_cells = cython.declare(cython.uint[0x110000])  # type: ignore[misc, valid-type]
 
 
 def fold(text: str) -> str:
@@ -57,8 +58,9 @@ def _composed(found: re.Match[str]) -> str:
 @cython.cfunc
 def _new_cell(code: cython.uint) -> cython.uint:
     plain, kind, imitated = letters.describe(chr(code))
-    _cells[code] = ord(plain) | kind << 21 | (ord(imitated) if imitated else 0) << 25
-    return _cells[code]
+    cell: cython.uint = ord(plain) | kind << 21 | (ord(imitated) if imitated else 0) << 25
+    _cells[code] = cell
+    return cell
 
 
 @cython.cfunc
@@ -83,7 +85,7 @@ class _Text:
     size: cython.Py_ssize_t
     kinds: cython.uint  # a bit for each kind that occurs
 
-    def __cinit__(self, text: str) -> None:
+    def __init__(self, text: str) -> None:
         self.memory = cython.cast(cython.p_uint, PyMem_Malloc(4 * (len(text) + 2)))
         if not self.memory:
             raise MemoryError
@@ -108,7 +110,7 @@ class _Text:
 
     @cython.cfunc
     def has(self, kind: cython.uint) -> cython.bint:
-        return self.kinds >> kind & 1
+        return self.kinds >> kind & 1 != 0
 
     @cython.cfunc
     def finished(self) -> str:
@@ -116,7 +118,8 @@ class _Text:
         at: cython.Py_ssize_t
         for at in range(self.size):
             cells[at] = _code(cells[at])
-        return PyUnicode_FromKindAndData(4, cells, self.size)
+        text: str = PyUnicode_FromKindAndData(4, cells, self.size)
+        return text
 
     @cython.cfunc
     def close_gaps(self, pairs_too: cython.bint) -> cython.Py_ssize_t:
@@ -170,8 +173,12 @@ class _Text:
         # Chinese has no spaces and Korean adds particles, so their runs may start and end anywhere.
         syllabic: cython.bint = _kind(cells[start - 1]) == _SYLLABLE
         alone: cython.bint = not self.alike(start - 1, start - 2)
-        if not alone and not syllabic:
+        if not (alone or syllabic) or ord("0") <= _code(cells[start - 2]) <= ord(
+            "9"
+        ):  # a unit: 5元/月
             return start
+        mark: cython.uint = _code(cells[start])
+        whole_ends: cython.Py_ssize_t = not alone  # how many of its two ends are longer words
         gaps: cython.Py_ssize_t = 0
         listing: cython.Py_ssize_t = 0
         uniform: cython.bint = True
@@ -185,19 +192,22 @@ class _Text:
             uniform = uniform and cells[end] == cells[start] and letter == end + 1
             end = letter + 1
             if last:
-                alone = False
+                whole_ends += 1
                 break
 
         disguised: cython.bint
         if gaps >= 3:
-            disguised = alone or listing * 2 < gaps
+            disguised = not whole_ends or listing * 2 < gaps
         elif listing or not gaps:
-            disguised = gaps > 0 and pairs_too and uniform and alone and _code(cells[start]) != 39
-        elif syllabic:
-            disguised = pairs_too or (uniform and (gaps == 2 or alone or _code(cells[start]) == 42))
-        else:
-            abbreviation: cython.bint = _code(cells[start]) == 46 and _code(cells[end]) == 46
+            disguised = gaps > 0 and pairs_too and uniform and not whole_ends and mark != ord("'")
+        elif not syllabic:
+            abbreviation: cython.bint = mark == _code(cells[end]) == ord(".")
             disguised = pairs_too or (gaps == 2 and not abbreviation)
+        elif gaps == 2:
+            disguised = pairs_too or (uniform and (whole_ends < 2 or _kind(cells[start]) == _ODD))
+        else:  # 남/여 offers a choice
+            pair: cython.bint = not whole_ends and mark != ord("/")
+            disguised = pairs_too or (uniform and (pair or mark == ord("*")))
         if not disguised:
             return start
         # A lone comma or apostrophe among other marks was there before the disguise.
@@ -223,23 +233,24 @@ class _Text:
         while _kind(cells[start - 1]) < _SYLLABLE:
             start -= 1
         gaps: cython.Py_ssize_t = 0
+        accented: cython.bint = False  # Vietnamese writes loans as ki-lô-mét
         at: cython.Py_ssize_t
-        for at in range(gap, end):
-            if _kind(cells[at]) >= _ODD:
-                if cells[at] != cells[gap] or cells[at - 1] == cells[gap]:
-                    return False
+        for at in range(start, end):
+            if _kind(cells[at]) < _ODD:
+                accented |= _code(cells[at]) > 127 and not cells[at] >> 25
+            elif cells[at] == cells[gap] != cells[at - 1]:
                 gaps += 1
-        in_address: cython.bint = _code(cells[start - 1]) in (46, 47, 64) or _code(cells[end]) in (
-            47,
-            64,
-        )
-        if gaps < 2 or in_address or _kind(cells[gap]) == _LISTING:
+            else:
+                return False
+        if gaps < 2 or _kind(cells[gap]) == _LISTING:
             return False
-        is_host: cython.bint = (
-            gap - start == 3 and _code(cells[start]) == _code(cells[gap - 1]) == 119
-        )
-        if _kind(cells[gap]) != _ODD and (is_host or end - start - gaps > 2 * (gaps + 1)):
-            return False
+        if _kind(cells[gap]) != _ODD:
+            if accented or not gaps + 1 < end - start - gaps <= 2 * (gaps + 1):
+                return False
+            before, after = chr(_code(cells[start - 1])), chr(_code(cells[end]))
+            is_www = gap - start == 3 and _code(cells[start]) == _code(cells[gap - 1]) == ord("w")
+            if is_www or before in "./@" or after in "/@":  # an address
+                return False
         self.erase(gap, end, _OTHER)
         return True
 

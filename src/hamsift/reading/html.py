@@ -3,10 +3,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import cython
+from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
+from cython.cimports.cpython.unicode import (
+    Py_UNICODE_ISSPACE,
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
 from cython.cimports.libc.math import sqrt
 from turbohtml import Element, Text, parse
 
@@ -24,13 +31,25 @@ _LINK_BLUE = (0, 0, 238, 1)
 
 _CODE = frozenset(("script", "style"))
 _NEVER_SHOWN = frozenset(
-    "title template iframe noframes noembed datalist rp desc metadata defs symbol".split()
+    (
+        "title",
+        "template",
+        "iframe",
+        "noembed",
+        "noframes",
+        "datalist",
+        "rp",
+        "desc",
+        "metadata",
+        "defs",
+    )
 )
-_BLOCKS = frozenset(
-    """address article aside blockquote br caption center dd details div dl dt fieldset figcaption
-    figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section
-    summary table tr ul""".split()
-)
+_BLOCKS = frozenset((
+    "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div",
+    "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5",
+    "h6", "header", "hr", "legend", "li", "main", "nav", "ol", "option", "p", "pre", "section",
+    "summary", "table", "tr", "ul",
+))  # fmt: skip
 _CELLS = frozenset(("td", "th"))
 _PICTURES = frozenset(("img", "area", "input", "embed", "video"))
 _IMPLIED = frozenset(("html", "body", "tbody"))
@@ -46,6 +65,7 @@ def read_html(source: str) -> Document:
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class _Look:
     """What text inherits from the elements around it."""
@@ -62,17 +82,30 @@ class _Look:
     def under(self, properties: css.Properties) -> _Look:
         """The look inside an element with these properties."""
         look: _Look = _Look.__new__(_Look)
-        look.opacity = self.opacity * min(properties.get("opacity", 1), 1)
-        look.gone = self.gone or look.opacity < 0.08 or _is_removed(properties)
-        look.visible = properties.get("visible", self.visible)
-        size = properties.get("size")
-        look.size = self.size if size is None else size[0] + size[1] * self.size
-        colour = properties.get("colour", css.CURRENT)
-        look.colour = self.colour if colour is css.CURRENT else colour
-        ground = properties.get("background", css.TRANSPARENT)
-        if ground is css.TRANSPARENT:
-            ground = properties.get("picture", ground)
-        look.background = _over(look.colour if ground is css.CURRENT else ground, self.background)
+        look.gone, look.visible, look.opacity = self.gone, self.visible, self.opacity
+        look.size, look.colour, look.background = self.size, self.colour, self.background
+        name: str
+        for name, value in properties.items():
+            if name == "colour":
+                look.colour = self.colour if value is css.CURRENT else value
+            elif name == "size":
+                look.size = value[0] + value[1] * self.size
+            elif name == "visible":
+                look.visible = value
+            elif name == "opacity":
+                look.opacity *= min(value, 1)
+            elif name == "display":
+                look.gone |= value == "none"
+            elif value is True:
+                look.gone |= _removes(name, properties)
+        look.gone |= look.opacity < 0.08
+        ground = properties.get("background")
+        if ground is None or ground is css.TRANSPARENT:
+            ground = properties.get("picture")
+        if ground is not None:
+            look.background = _over(
+                look.colour if ground is css.CURRENT else ground, self.background
+            )
         look.legible = (
             look.visible
             and not look.gone
@@ -83,16 +116,13 @@ class _Look:
 
 
 @cython.cfunc
-def _is_removed(properties: css.Properties) -> cython.bint:
-    name: str
-    for name, value in properties.items():
-        if value is True and (
-            name.startswith("away")
-            or (name.startswith("flat") and properties.get("cropped"))
-            or (name.startswith("far") and properties.get("positioned"))
-        ):
-            return True
-    return properties.get("display") == "none"
+def _removes(name: str, properties: css.Properties) -> cython.bint:
+    """Whether this property, being true, takes the element off the screen."""
+    if name.startswith("flat"):
+        return properties.get("cropped") is True
+    if name.startswith("far"):
+        return properties.get("positioned") is True
+    return name.startswith("away")
 
 
 @cython.cfunc
@@ -116,7 +146,8 @@ def _distance(ink: css.Colour, ground: css.Colour) -> cython.double:
     green: cython.double = ink[1] - ground[1]
     blue: cython.double = ink[2] - ground[2]
     share: cython.double = ink[3]
-    return share * sqrt(0.3 * red * red + 0.59 * green * green + 0.11 * blue * blue)
+    apart: cython.double = sqrt(0.3 * red * red + 0.59 * green * green + 0.11 * blue * blue)
+    return share * apart
 
 
 _PAPER = cython.declare(_Look, _Look())
@@ -126,13 +157,15 @@ _PAPER.colour, _PAPER.background = (0, 0, 0, 1), (255, 255, 255, 1)
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class _Open:
     """An element that the walk is inside."""
 
     tag: str
     attributes: list[tuple[str, Any]]
-    children: Iterator[Any]
+    children: tuple[Any, ...]
+    next_child: cython.Py_ssize_t
     look: _Look
     separator: str  # what parts its text from its neighbours'
     preformatted: cython.bint
@@ -164,14 +197,16 @@ class _Page:
     def read(self, tree: Any) -> Document:
         top: _Open = _Open()
         top.tag, top.attributes, top.separator, top.url = "html", [], "", ""
-        top.children, top.look = iter(tree.children), _PAPER
+        top.children, top.look = tree.children, _PAPER
         self.stack.append(top)
         while self.stack:
             top = self.stack[len(self.stack) - 1]
-            node = next(top.children, None)
-            if node is None:
+            if top.next_child == len(top.children):
                 self.leave(top)
-            elif type(node) is Text:
+                continue
+            node = top.children[top.next_child]
+            top.next_child += 1
+            if type(node) is Text:
                 self.write(node.data, top)
             elif type(node) is Element:
                 self.enter(node, top)
@@ -208,7 +243,7 @@ class _Page:
             inline = properties["display"].startswith(("inline", "contents", "initial"))
             this.separator = "" if inline and tag not in _CELLS else this.separator or _BREAK
         this.preformatted = parent.preformatted or tag == "pre"
-        this.children = iter(element.children)
+        this.children, this.next_child = () if tag == "br" else element.children, 0
         this.first_piece = len(self.shown)
         self.stack.append(this)
         if this.look.legible and this.separator:
@@ -246,7 +281,7 @@ class _Page:
 
     @cython.cfunc
     def properties(self, element: Any, this: _Open) -> css.Properties:
-        """The cascade: attributes, the sheet's rules, the inline style, and all that is important."""
+        """The cascade: attributes, the sheet's rules, the inline style, then the !important."""
         tag: str = this.tag
         found: css.Properties = {}
         keys = ["*", tag] if self.sheet is not None else None
@@ -315,5 +350,27 @@ def _start_tag(element: _Open) -> str:
 @cython.cfunc
 def _tidied(pieces: list[str]) -> str:
     """Lines without empty ones, and with one space for each run of white space."""
-    lines = [" ".join(line.split()) for line in "".join(pieces).split(_BREAK) if line]
-    return "\n".join([line for line in lines if line])
+    text: str = "".join(pieces)
+    tidy = cython.cast(cython.p_uint, PyMem_Malloc(4 * len(text) + 4))
+    if not tidy:
+        raise MemoryError
+    data: cython.p_void = PyUnicode_DATA(text)
+    width: cython.int = PyUnicode_KIND(text)
+    size: cython.Py_ssize_t = 0
+    gap: cython.uint = 0  # the white space that is owed before the next word
+    at: cython.Py_ssize_t
+    for at in range(len(text)):
+        code: cython.uint = PyUnicode_READ(width, data, at)
+        if code == 0 or Py_UNICODE_ISSPACE(code):
+            gap = 10 if code == 0 or gap == 10 else 32
+            continue
+        if gap and size:
+            tidy[size] = gap
+            size += 1
+        tidy[size], gap = code, 0
+        size += 1
+    try:
+        text = PyUnicode_FromKindAndData(4, tidy, size)
+    finally:
+        PyMem_Free(tidy)
+    return text

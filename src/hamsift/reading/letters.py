@@ -97,6 +97,8 @@ def _kind(character: str) -> int:
         return COMPOSITE
     if "\ufb00" <= character <= "\ufb06" or character in "\u3099\u309a":
         return COMPOSITE
+    if "ㄱ" <= character <= "ㆎ":  # lone jamo draw faces: ㅠ.ㅠ
+        return LISTING if character == "ㆍ" else OTHER
     if group[0] in "LM":
         title = name(character, "")
         if title.startswith("LATIN"):
@@ -106,10 +108,8 @@ def _kind(character: str) -> int:
         return FOREIGN if group in ("Lu", "Ll") else CASELESS
     if character in ".-_/\\+=#‐‑–．－＿／":
         return JOINING
-    if character in ",;:!?'`~^·・‧ㆍ～":
+    if character in ",;:!?'`~^·・‧～":
         return LISTING
-    return (
-        ODD
-        if character in "*|•＊｜※" or group in ("So", "Sm") and character not in "<>\ufffd"
-        else OTHER
-    )
+    if character in "<>\ufffd" or "←" <= character <= "⇿":
+        return OTHER
+    return ODD if character in "*•＊※" or group in ("So", "Sm") else OTHER

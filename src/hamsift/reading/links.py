@@ -77,7 +77,9 @@ def _written_out(text: str) -> list[str]:
         likely = host.startswith("www.") or host.endswith(_COMMON) or match["path"]
         if not host or (likely and _known_domain(host)):
             url = match[0][:MAX_URL].rstrip(".,;:!?'*]")
-            urls.append(url if "(" in url else url.rstrip(").,"))
+            while url.endswith(")") and url.count(")") > url.count("("):
+                url = url[:-1].rstrip(".,")
+            urls.append(url)
     return [url for url in urls if not url.endswith("://")]
 
 

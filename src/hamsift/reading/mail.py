@@ -4,16 +4,17 @@ import re
 
 from hamsift.document import MAX_TEXT, Document, Link
 from hamsift.reading import limits
-from hamsift.reading.decoding import decode
+from hamsift.reading.decoding import decode, encoding_of
 from hamsift.reading.fields import address_in, charset_named_in, parameters_of, text_of
-from hamsift.reading.headers import header_lines
+from hamsift.reading.headers import first_value, header_lines
 from hamsift.reading.limits import start_and_end
 from hamsift.reading.parts import MESSAGE_TYPES, Part, parse
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _NOT_PROSE = ("calendar", "vcalendar", "vcard", "x-vcard", "css", "rtf", "x-amp-html", "watch-html")
 _PROSE_TYPES = ("message/delivery-status", "message/feedback-report", "application/xhtml+xml")
-_LOOKS_LIKE_HTML = rb"(?i)<(?:html|body|table|font|div|br|p)[\s>]"
+# Left to `re` to compile when first needed, since most mail needs none of them.
+_TAG = rb"(?i)<(?:html|body|table|font|div|br|p)[\s>]"
 _META_CHARSET = (
     rb"""(?is)<!--.*?(?:-->|\Z)|<meta\s[^<>]{0,200}?charset\s?=\s?["']?([\w:.-]{1,40})"""
 )
@@ -27,13 +28,15 @@ _UUENCODED = r"(?m)^begin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n)++(?:[ -`]{0,61}\n){0
 def read_mail(raw: bytes) -> Document:
     """The Document of a mail. Raises MessageError past a limit."""
     root = parse(raw)
-    subject, sender = _first(root, "subject"), _first(root, "from")
+    subject, sender = first_value(root.fields, "subject"), first_value(root.fields, "from")
     # Unlabelled bytes are most likely in the charset that the mail names elsewhere.
     label = _declared_charset(root) or charset_named_in(subject)
     body = _Body(label)
     body.show(root)
     if not body.text:
         body.show_instead(root)
+    if body.sample and not (subject.isascii() and sender.isascii()):
+        label = encoding_of(body.sample, label)  # a body says far more of its charset
     return Document(
         body.text,
         text_of(subject, label)[: limits.MAX_SUBJECT],
@@ -64,6 +67,7 @@ class _Body:
         self.unopened: list[Part] = []  # attachments that have text in them
         self.tags_left = limits.MAX_TAGS
         self.encoded_messages = 0
+        self.sample = b""  # of the first text that is not ASCII
 
     def show(self, part: Part) -> None:
         if part.children and part.media_type.startswith("multipart/"):
@@ -71,6 +75,7 @@ class _Body:
         elif part.disposition[:10].lower() == "attachment" or not _has_text(part):
             self._attach(part)
         else:
+            self._add_name_of(part)
             self._open(part)
 
     def show_instead(self, root: Part) -> None:
@@ -78,14 +83,12 @@ class _Body:
         if self.unopened:
             self._open(self.unopened[0])
         elif root.children and not self.markup and not self.attachments and not self.hidden:
-            preamble = root.source[root.start : root.end].partition(b"\n--")[0]
-            if not preamble.startswith(b"--"):
-                self._open(root._replace(children=[], end=root.start + len(preamble)))
+            self._open(root._replace(children=[]))
 
     def _show_multipart(self, part: Part) -> None:
         if part.media_type == "multipart/alternative":
             # The last is the preferred one, but clients take HTML wherever it stands.
-            for child in sorted(reversed(part.children), key=_has_html, reverse=True):
+            for child in sorted(part.children, key=_has_html)[::-1]:
                 before = self.text, self.markup
                 self.show(child)
                 if before != (self.text, self.markup):
@@ -103,9 +106,13 @@ class _Body:
                 self.show(child)
 
     def _attach(self, part: Part) -> None:
-        self._add_name(text_of(file_name(part)[: 8 * limits.MAX_NAME], self.label))
+        self._add_name_of(part)
         if _has_text(part):
             self.unopened.append(part)
+
+    def _add_name_of(self, part: Part) -> None:
+        if len(self.attachments) < limits.MAX_ATTACHMENTS and (name := file_name(part)):
+            self._add_name(text_of(name, self.label))
 
     def _add_name(self, name: str) -> None:
         if name and len(self.attachments) < limits.MAX_ATTACHMENTS:
@@ -114,16 +121,19 @@ class _Body:
     def _open(self, part: Part) -> None:
         if part.children:
             if part.media_type.startswith("message/") and len(self.text) < MAX_TEXT // 2:
-                self._add_text(text_of(_first(part.children[0], "subject"), self.label))
+                self._add_text(text_of(first_value(part.children[0].fields, "subject"), self.label))
             for child in part.children:
                 self.show(child)
             return
         content = part.content()
+        is_bare = part.media_type.startswith("multipart/")
+        if is_bare and (boundary := part.parameters.get("boundary")):
+            content = (b"\n" + content).partition(b"\n--" + boundary.encode("latin-1"))[0]
+        if not self.sample and not content.isascii():
+            self.sample = content[: limits.MAX_PLAIN_BYTES]
         if part.media_type in MESSAGE_TYPES:
             self._open_encoded_message(part, content)
-        elif part.media_type in _HTML_TYPES or (
-            part.media_type.startswith("multipart/") and re.search(_LOOKS_LIKE_HTML, content[:1000])
-        ):
+        elif part.media_type in _HTML_TYPES or (is_bare and re.search(_TAG, content[:1000])):
             self._add_html(_shortened(content, limits.MAX_HTML_BYTES), _charset(part))
         else:
             self._add_plain(_shortened(content, limits.MAX_PLAIN_BYTES), part)
@@ -169,13 +179,6 @@ class _Body:
             text = re.sub(_ENCRYPTED, "", text)
         if text := text.strip():
             self.text = start_and_end(f"{self.text}\n\n{text}" if self.text else text, MAX_TEXT)
-
-
-def _first(part: Part, wanted: str) -> str:
-    for name, value in part.fields:
-        if len(name) == len(wanted) and name.lower() == wanted:
-            return value
-    return ""
 
 
 def _charset(part: Part) -> str | None:

@@ -43,7 +43,10 @@ class Part(NamedTuple):
 
     def content(self) -> bytes:
         """The body of a text or a message, without its transfer encoding."""
-        return unwrapped(self.source[self.start : self.end], self.transfer_encoding)
+        end = self.end
+        if end < len(self.source):  # the line ending before a delimiter belongs to the delimiter
+            end -= 2 if self.source.endswith(b"\r\n", 0, end) else 1
+        return unwrapped(self.source[self.start : max(end, 0)], self.transfer_encoding)
 
 
 def parse(raw: bytes) -> Part:
@@ -226,14 +229,14 @@ class _Parser:
         last: cython.Py_ssize_t = -1
         while line < self.size:
             following: cython.Py_ssize_t = self.next_line(line)
-            if self.is_blank(line, following) or self.delimited(line, following) >= 0:
-                break
-            if following - line > 2 and self.raw[line] == 45 and self.raw[line + 1] == 45:
-                break  # perhaps the first delimiter of this very part
+            # Any line of dashes may be a delimiter, since this part's own is not known yet.
+            dashes = following - line > 2 and self.raw[line] == 45 and self.raw[line + 1] == 45
+            if dashes or self.is_blank(line, following):
+                return last
             if self.colon(line, following) >= 0 and _KNOWN_FIELD.match(self.raw, line):
                 last = line
             line = following
-        return last
+        return -1  # without a blank line, the stray text is the only body there is
 
     @cython.cfunc
     def colon(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:
@@ -267,7 +270,7 @@ class _Parser:
     def unfolded(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> str:
         """The bytes as Latin-1 characters, with one space for each run of white space."""
         raw: bytes = self.raw
-        value = cython.declare(cython.char[16384])  # type: ignore[type-arg, valid-type]
+        value = cython.declare(cython.char[16384])  # type: ignore[misc, valid-type]
         room: cython.Py_ssize_t = min(_LONGEST_FIELD, cython.sizeof(value))
         length: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
@@ -281,13 +284,15 @@ class _Parser:
                 length += 1
             if length == room:
                 break
-        return value[:length].decode("latin-1")
+        text: str = value[:length].decode("latin-1")
+        return text
 
     @cython.cfunc
     def next_line(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
         data: cython.p_const_char = self.raw
         found = cython.cast(cython.p_const_char, memchr(data + at, 10, self.size - at))
-        return found - data + 1 if found else self.size
+        following: cython.Py_ssize_t = found - data + 1 if found else self.size
+        return following
 
     @cython.cfunc
     def trimmed(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:

@@ -8,7 +8,7 @@ _NOT_BASE64 = bytes(set(range(256)) - set(_ALPHABET + b"="))
 _NOT_CONTROL = bytes(range(32, 256)) + b"\0\t\n\r\x0c\x0e\x0f\x1b"
 # Whole lines of base64 up to a clear end, as when a mailing list has added its footer.
 _BEFORE_FOOTER = re.compile(
-    rb"\s*+(?:[A-Za-z0-9+/]{32,}+[ \t]*+\n)*+(?:[A-Za-z0-9+/]*+==?[ \t]*+\n|[A-Za-z0-9+/]*+\n"
+    rb"\s*+(?:[A-Za-z0-9+/]{32,}+[ \t]*+\n)*+(?:[A-Za-z0-9+/]*+==?(?=\s)|[A-Za-z0-9+/]*+\n"
     rb"(?=\n|--|__)|(?=--|__))"
 )
 _ONE_WORD = re.compile(rb"\s*+[A-Z]?[a-z]{1,20}\s*+")
@@ -55,10 +55,11 @@ def _from_claimed_base64(body: bytes) -> bytes:
     if junk > len(body) / 2:
         return body
     start = _BEFORE_FOOTER.match(body)
-    if start and len(start[0].strip()) >= 24:
-        return from_base64(start[0]) + b"\n" + body[start.end() :]
+    if start and len(start[0].strip()) >= 16:
+        return from_base64(start[0]) + b"\n" + body[start.end() :].lstrip()
     # Prose taken for base64 gives random bytes, a tenth of which are control characters.
     decoded = from_base64(body)
     controls = len(decoded.translate(None, _NOT_CONTROL))
-    enough = len(decoded) >= (12 if junk < len(body) / 10 else 100)
+    is_utf8 = "\ufffd" not in decoded[:100].decode(errors="replace")
+    enough = len(decoded) >= (8 if is_utf8 else 100)
     return decoded if enough and controls <= len(decoded) / 50 else body

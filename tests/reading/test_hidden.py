@@ -1,0 +1,109 @@
+import pytest
+
+from hamsift.document import Link
+
+HIDING = [
+    "<span hidden>{}</span>",
+    "<div style='DISPLAY : None'><p style='display:block'>{}<br><img src=x></div>",
+    "<span style='display:/**/none!important;display:inline'>{}</span>",
+    "<span style='d\\69splay:none;display:bogus'>{}</span>",
+    "<span style='visibility:hidden'>{}</span>",
+    "<span style='opacity:.01'>{}</span>",
+    "<span style='font-size:1px'><b style='font-size:120%'>{}</b></span>",
+    "<span style='font-size:.1em'>{}</span>",
+    "<span style='font:0/0 a'>{}</span>",
+    "<span style='font:bold 1pt Arial'>{}</span>",
+    "<div style='max-height:0;overflow:hidden'>{}</div>",
+    "<div style='position:absolute;left:-9999px'>{}</div>",
+    "<div style='text-indent:-999em'>{}</div>",
+    "<div style='margin-left:-5000px'>{}</div>",
+    "<div style='position:absolute;clip:rect(0,0,0,0)'>{}</div>",
+    "<div style='transform:scale(0)'>{}</div>",
+    "<font color=white>{}<br></font>",
+    "<font color=FFFFFE>{}</font>",
+    "<div style='color:#fafafa'><p>{}</p></div>",
+    "<span style='color:rgb(100%,100%,100%)'>{}</span>",
+    "<span style='color:hsl(0 0% 100%)'>{}</span>",
+    "<span style='color:rgba(0,0,0,0)'>{}</span>",
+    "<span style='color:transparent'>{}</span>",
+    "<span style='background:black'>{}</span>",
+    "<span style='color:navy;background:#000080 url(a;b)'>{}</span>",
+    "<span style='color:red;background-color:currentColor'>{}</span>",
+    "<a href='http://example.org/' style='color:#fff'>{}</a>",
+    "<style>.x{{display:none}}</style><span class='y x'>{}</span>",
+    "<span id=x>{}</span><style><!-- i, #x {{ color: white }} --></style>",
+    "<style>tt{{font-size:0}}</style><tt>{}</tt>",
+    "<style>.x > tt[lang]{{opacity:0}}</style><span class=x><tt lang=en>{}</tt></span>",
+    "<style>#x{{display:none}}.x{{display:inline}}</style><span id=x class=x>{}</span>",
+    "<style>.x{{display:none!important}}</style><i class=x style='display:inline'>{}</i>",
+    "<style>@import 'a';@media screen and (min-width:1px){{.x{{opacity:0}}}}</style><i class=x>{}</i>",
+    "<title>{}</title>",
+]
+
+
+@pytest.mark.parametrize("trick", HIDING)
+def test_hidden_text_changes_no_other_field(page, trick):
+    around = "<div class=a>{0}Visit our phar{0}macy <a href='http://a.example/'>now</a>{0}</div>"
+    hiding, honest = page(around.format(trick.format("minutes"))), page(around.format(""))
+    assert hiding.hidden.split() == ["minutes"] * 3
+    assert hiding._replace(hidden="") == honest
+    assert honest.text == "Visit our pharmacy now"
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "<!-- minutes -->",
+        "<script>minutes</script>",
+        "<input type=hidden value=minutes>",
+        "<meta name=minutes>",
+        "<template>minutes</template>",
+        "<b title=minutes></b>",
+    ],
+)
+def test_comments_and_code_change_nothing(page, unseen):
+    assert page(f"<p>phar{unseen}macy") == page("<p>pharmacy")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<body bgcolor=black text=white>word",
+        "<table bgcolor=#003><tr><td><font color=white>word",
+        "<table><td background=dark.png><font color=white>word",
+        "<div style='background:url(dark.png);color:#fff'>word",
+        "<div style='background:linear-gradient(90deg,#004,#008);color:#fff'>word",
+        "<div style='background:rgba(0,0,0,.6)'><p style='color:#fff'>word",
+        "<style>td.dark{background:#111}p{color:#fff}</style><table><td class=dark><p>word",
+        "<div style='font-size:0'><div style='font-size:14px'>word",
+        "<div style='visibility:hidden'><p style='visibility:visible'>word",
+        "<font color=white><a href=x>word</a></font>",
+        "<font size=1 color=#999>word",
+        "<div style='height:0'>word",
+        "<div style='overflow:hidden;width:100%'>word",
+        "<p hidden>unseen<p>word",
+        "<p hidden style='display:block'>word",
+        "<style>@media (max-width:480px){p{display:none}}</style><p>word",
+        "<style>@media print{p{display:none}}p:hover,p::after,td p,p:what{color:#fff}</style><p>word",
+        "<style>p{display:none}@media (max-width:9999px){p{display:block}}</style><p>word",
+        "<style>p{display:none}</style><p style='display:block'>word",
+        "<noscript>word</noscript>",
+    ],
+)
+def test_text_that_is_seen(page, html):
+    assert page(html).text == "word"
+
+
+def test_layout(page):
+    html = "<h1>A\n b</h1>c<br>d<table><td>e<td>f</table><pre>g\nh</pre>i<b></b>j&nbsp;&amp;"
+    assert page(html).text == "A b\nc\nd\ne f\ng\nh\nij &"
+
+
+def test_markup_has_tags_and_no_prose(page):
+    document = page("<p class='a b'>hi <img src=x.png alt='board minutes'><br>")
+    assert document.markup == '<p class="a b"><img src="x.png" alt><br>'
+
+
+def test_links_have_their_visible_words(page):
+    html = "<a href=' http://a.example/ '>Log <i hidden>x</i><b>in</b></a><a href=b><img src=c></a>"
+    assert page(html).links == (Link("http://a.example/", "Log in"), Link("b", ""))

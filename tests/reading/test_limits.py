@@ -1,0 +1,50 @@
+import pytest
+
+from benchmarks.reading import EXTREMES, HTML, MULTIPART, in_new_process
+from hamsift.document import MAX_TEXT
+from hamsift.errors import MessageError
+from hamsift.reading import limits, read
+
+REFUSED = {
+    "2,000 nested parts": "nested more than 100 deep",
+    "10,000 parts": "more than 5,000 parts",
+    "100,000 headers": "more than 50,000 headers",
+}
+
+
+@pytest.mark.parametrize("name", EXTREMES)
+def test_extreme_mail_is_read_or_refused_within_1_gb(name):
+    _, outcome = in_new_process(EXTREMES[name]())
+    assert outcome.endswith(REFUSED.get(name, "characters"))
+    assert outcome != "read 0 characters"
+
+
+def test_the_size_limit():
+    raw = b"\nhello".ljust(limits.MAX_MESSAGE_BYTES)
+    assert read(raw).text == "hello"
+    with pytest.raises(MessageError, match="larger than 128 MB"):
+        read(raw + b" ")
+
+
+def test_the_deepest_nesting_is_read():
+    assert read(b"Content-Type: message/rfc822\n\n" * limits.MAX_NESTING + b"\nhi").text == "hi"
+
+
+def test_a_page_with_too_many_tags_keeps_its_start_and_its_end():
+    assert read(HTML + b"first " + b"<b></b>" * limits.MAX_TAGS + b"last").text == "first last"
+
+
+def test_every_field_is_bounded():
+    page = HTML + b"".join(
+        b"<a href=%d>%s<i hidden>%s</i></a>" % (n, b"x" * 300, b"y" * 99) for n in range(300)
+    )
+    named = b"Content-Type: image/png; name=a.png\n"
+    head = b"Subject: " + b"s" * 9000 + b"\nFrom: " + b"a" * 9000 + b"@b\n" + b"To: a\n" * 9000
+    document = read(head + MULTIPART + b"--b\n%s\n--b\n%s\n" % (page, named) * 120)
+    assert [len(field) for field in document[:8]] == pytest.approx(
+        [
+            *(MAX_TEXT, limits.MAX_SUBJECT, limits.MAX_NAME, limits.MAX_HEADERS),
+            *(limits.MAX_MARKUP, limits.MAX_HIDDEN, limits.MAX_LINKS, limits.MAX_ATTACHMENTS),
+        ],
+        abs=6,
+    )
