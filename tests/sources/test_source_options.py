@@ -45,3 +45,10 @@ def test_notes_cannot_drive_the_terminal(hamsift, save):
     result = hamsift("inspect", save("t.csv", "id,\x1b[2Jwords\n1,see you\n2,buy it\n"))
     assert b"[2Jwords" in result.stderr
     assert b"\x1b" not in result.stderr
+
+
+def test_piped_text_cannot_name_files_to_read(hamsift, save):
+    index = f"spam {save('private.eml', MAIL)}\n".encode()
+    result = hamsift("inspect", stdin=index, status=1)
+    assert b"by its path" in result.stderr
+    assert not result.stdout

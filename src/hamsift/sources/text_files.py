@@ -9,7 +9,7 @@ from hamsift.errors import SourceError
 from hamsift.sources.item import Item, Note, Row, SourceOptions
 from hamsift.sources.kinds import JSON_SUFFIXES, TABLE_SUFFIXES, suffix_of
 from hamsift.sources.labels import Labels, count_labels
-from hamsift.sources.streams import HEAD_BYTES, read_message_file, shown
+from hamsift.sources.streams import HEAD_BYTES, STANDARD_INPUT, read_message_file, shown
 from hamsift.sources.text import MAX_ROW, TOO_LONG, TextFile, text_file
 
 _INDEX_LINE = r"(?i)\s*(spam|ham)[ \t]+(.*\S)"
@@ -59,6 +59,9 @@ def _items(file: TextFile, options: SourceOptions, note: Note) -> Iterator[Item]
     if opens_with(r"(?i)<comment:"):
         return _read_comment_file(file, options, note)
     if not named_table and _is_index(file.path, lines):
+        # A piped comment may be anyone's, and must not get local files read.
+        if file.path == STANDARD_INPUT or not os.path.isfile(file.path):
+            raise SourceError(f"{shown(file.path)}: give a TREC index by its path, not by a pipe")
         return _read_index(file)
 
     from hamsift.sources.delimited import read_delimited
@@ -73,15 +76,12 @@ def _is_index(path: str, lines: list[str]) -> bool:
         return False
     if all(re.fullmatch(r"\.{0,2}/\S+", name) for name in names):
         return True
-    return 2 * sum(os.path.isfile(_beside(path, name)) for name in names) >= len(names)
-
-
-def _beside(index: str, name: str) -> str:
-    return os.path.join(os.path.dirname(index) if os.path.isfile(index) else "", name)
+    folder = os.path.dirname(path)
+    return 2 * sum(os.path.isfile(os.path.join(folder, name)) for name in names) >= len(names)
 
 
 def _read_index(file: TextFile) -> Iterator[Item]:
-    folder = _beside(file.path, "")
+    folder = os.path.dirname(file.path)
     shape = re.compile(_INDEX_LINE)
     for source, line in file.filled_lines():
         if "\0" not in line and (match := shape.match(line)):
