@@ -89,18 +89,28 @@ class Filter:
 
     # Judging
 
-    def classify(self, message: Message, user: str | None = None) -> Verdict:
-        return self._judge_one(message, user, explain=False)
+    def classify(
+        self, message: Message, user: str | None = None, *, channel: str | None = None
+    ) -> Verdict:
+        """The verdict for a user, else for a channel, else the shared one."""
+        return self._judge_one(message, user, channel, explain=False)
 
-    def explain(self, message: Message, user: str | None = None) -> Verdict:
+    def explain(
+        self, message: Message, user: str | None = None, *, channel: str | None = None
+    ) -> Verdict:
         """The verdict, with the pieces of the message that led to it in `evidence`."""
-        return self._judge_one(message, user, explain=True)
+        return self._judge_one(message, user, channel, explain=True)
 
     def classify_many(
-        self, messages: Iterable[Message], user: str | None = None, *, workers: int = 1
+        self,
+        messages: Iterable[Message],
+        user: str | None = None,
+        *,
+        channel: str | None = None,
+        workers: int = 1,
     ) -> list[Verdict]:
         verdicts = []
-        for result in self.classify_each(messages, user, workers=workers):
+        for result in self.classify_each(messages, user, channel=channel, workers=workers):
             if isinstance(result, MessageError):
                 raise result
             verdicts.append(result)
@@ -111,11 +121,12 @@ class Filter:
         messages: Iterable[Message],
         user: str | None = None,
         *,
+        channel: str | None = None,
         explain: bool = False,
         workers: int = 1,
     ) -> Iterator[Verdict | MessageError]:
         """Streams a verdict, or the reason why there is none, for each message."""
-        name, parent = self._model.reporters.user(user), os.getpid()
+        name, parent = self._model.reporters.reporter(user, channel).scope, os.getpid()
 
         def judge(batch: list[Message]) -> list[Verdict | MessageError]:
             with self._lock:
@@ -126,11 +137,15 @@ class Filter:
         for _, results in ordered_map(judge, batches(_many(messages)), workers):
             yield from results
 
-    def _judge_one(self, message: Message, user: str | None, *, explain: bool) -> Verdict:
+    def _judge_one(
+        self, message: Message, user: str | None, channel: str | None, *, explain: bool
+    ) -> Verdict:
         document = read(message)
         with self._lock:
             self._refresh()
-            return self._judge(document, self._model.reporters.user(user), explain)
+            return self._judge(
+                document, self._model.reporters.reporter(user, channel).scope, explain
+            )
 
     def _judge(self, document: Document, user: str, explain: bool) -> Verdict:
         if GTUBE in document.text:

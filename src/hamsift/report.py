@@ -12,6 +12,11 @@ class Reporter(NamedTuple):
     user: str = ""
     channel: str = ""
 
+    @property
+    def scope(self) -> str:
+        """The name under which engines keep this reporter's own lessons; no user can take it."""
+        return f"\0{self.channel}" if self.channel else self.user
+
     def __str__(self) -> str:
         return self.user or (f"channel {self.channel}" if self.channel else "operator")
 

@@ -19,7 +19,10 @@ def spam_headers(verdict: Verdict) -> list[tuple[str, str]]:
     is_spam, score = verdict.label == "spam", points(verdict)
     return [
         *([("X-Spam-Flag", "YES")] if is_spam else []),
-        ("X-Spam-Status", f"{'Yes' if is_spam else 'No'}, score={score:.1f} required={SPAM_POINTS}"),
+        (
+            "X-Spam-Status",
+            f"{'Yes' if is_spam else 'No'}, score={score:.1f} required={SPAM_POINTS}",
+        ),
         *([("X-Spam-Level", "*" * int(score))] if score >= 1 else []),
         ("X-Spam-Verdict", verdict.label),
         ("X-Spam-Probability", f"{verdict.probability:.4f}"),

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
+from hamsift.cli.source_options import source_names
 from hamsift.cli.verdicts import add_judging_arguments, judge_sources, verdict_json, verdict_line
 from hamsift.sources import Item
 from hamsift.verdict import Verdict
@@ -7,9 +8,17 @@ from hamsift.verdict import Verdict
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_judging_arguments(parser)
+    parser.add_argument(
+        "--table", metavar="FILE", help="write the rows back with verdicts: .csv, .tsv or .jsonl"
+    )
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.table:
+        from hamsift.sources.verdict_table import VerdictTable
+
+        with VerdictTable(arguments.table, source_names(arguments)) as table:
+            return judge_sources(arguments, table.write, explain=False)
     render = verdict_json if arguments.json else verdict_line
 
     def show(item: Item, verdict: Verdict | None) -> None:

@@ -113,7 +113,10 @@ def _replay(batch: Batch[Teaching], arguments: Namespace) -> tuple[list[Judged],
     else:
         settings = settings_in(local_folder(arguments.store or default_location()))
     results = []
-    with throw_away_filter(arguments.engine, settings) as judge, ProgressBar("replaying") as progress:
+    with (
+        throw_away_filter(arguments.engine, settings) as judge,
+        ProgressBar("replaying") as progress,
+    ):
         for result in replay(judge, stream, arguments.feedback, arguments.delay):
             results.append(result)
             progress()

@@ -10,7 +10,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    return verdicts.judge_sources(arguments, _print_json if arguments.json else _print, explain=True)
+    return verdicts.judge_sources(
+        arguments, _print_json if arguments.json else _print, explain=True
+    )
 
 
 def _print(item: Item, verdict: Verdict | None) -> None:

@@ -14,8 +14,8 @@ def print_listing(listing: dict[str, Any], *, as_json: bool, dropped: bool) -> N
         print(json.dumps(listing))
         return
     print(
-        f"{listing['method']}: {len(listing['terms']):,} of {counted(listing['candidates'], 'term')}"
-        f" in {listing['spam']:,} spam and {listing['ham']:,} ham"
+        f"{listing['method']}: {len(listing['terms']):,} of "
+        f"{counted(listing['candidates'], 'term')} in {listing['spam']:,} spam and {listing['ham']:,} ham"
     )
     _print_terms(listing["terms"])
     if "dropped" in listing:
@@ -62,8 +62,8 @@ def _lines(comparison: Comparison) -> list[str]:
         ):
             rows.append([f"{last[0]} - {title}", *(_shown(e, "+") for e in differences[last[0]])])
     return [
-        f"{'as drawn' if design.repeats else 'no body repeated'}: {design.draws} draws, training on "
-        f"{design.train:,} and testing on {design.test:,} of each class",
+        f"{'as drawn' if design.repeats else 'no body repeated'}: {design.draws} draws, "
+        f"training on {design.train:,} and testing on {design.test:,} of each class",
         "accuracy in % ± its standard error",
         *aligned(rows),
         f"all {comparison.terms.mean:,.0f} terms: {_shown(comparison.all_terms)}",

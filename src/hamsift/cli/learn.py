@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
         for item, outcome in batch.through(learn):
             progress()
             if outcome in ("learned", "replaced"):
-                counts[arguments.label or item.label] += 1
+                counts[arguments.label or item.label or ""] += 1
             if outcome in ("replaced", "known"):
                 counts[outcome] += 1
         summary = {key: counts[key] for key in ("spam", "ham", "replaced", "known")}

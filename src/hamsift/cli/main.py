@@ -78,5 +78,7 @@ def _without_command(words: list[str]) -> int:
             print(f"  {name:10}{purpose}")
         print("\n`hamsift COMMAND --help` lists a command's options.")
     else:
-        raise SettingsError(f"{words[0]!r} is no command; the first word is one of: {', '.join(COMMANDS)}")
+        raise SettingsError(
+            f"{words[0]!r} is no command; the first word is one of: {', '.join(COMMANDS)}"
+        )
     return 0

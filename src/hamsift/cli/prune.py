@@ -10,7 +10,12 @@ from hamsift.parallel import cores
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--before", "--older-than", type=times.moment, required=True, metavar="TIME", help=times.HELP
+        "--before",
+        "--older-than",
+        type=times.moment,
+        required=True,
+        metavar="TIME",
+        help=times.HELP,
     )
     parser.add_argument("--dry-run", action="store_true", help="only say what would go")
     parser.add_argument("--yes", action="store_true", help="do not ask, even on a terminal")

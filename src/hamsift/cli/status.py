@@ -24,7 +24,9 @@ def run(arguments: Namespace) -> int:
     print(f"reports: {status['spam']:,} spam, {status['ham']:,} ham")
     print(f"engine {status['engine']}: {figures(status['model'])}")
     if behind := status["model"].get("behind"):
-        print(f"the model is {counted(behind, 'report')} behind the ledger: `hamsift rebuild` refits")
+        print(
+            f"the model is {counted(behind, 'report')} behind the ledger: `hamsift rebuild` refits"
+        )
     rows = status["reporters"]
     print_tallies(
         [

@@ -12,11 +12,14 @@ if TYPE_CHECKING:
 
 def add_store_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--store", help="a folder or a postgresql:// URL (default: HAMSIFT_STORE, or your data folder)"
+        "--store",
+        help="a folder or a postgresql:// URL (default: HAMSIFT_STORE, or your data folder)",
     )
     parser.add_argument("--engine", help="online (the default), graham, svm or rules")
     parser.add_argument(
-        "--settings", metavar="FILE", help="default: HAMSIFT_SETTINGS, or settings.toml in the store"
+        "--settings",
+        metavar="FILE",
+        help="default: HAMSIFT_SETTINGS, or settings.toml in the store",
     )
 
 

@@ -14,7 +14,9 @@ def print_tallies(tallies: Sequence[Tally], trust: Sequence[float | None] = ()) 
         name = printable(f"user {reporter}" if reporter.user else str(reporter))
         rows.append([name, f"{spam:,}", f"{ham:,}", local_time(first), local_time(last)])
     if trust:
-        for row, cell in zip(rows, ["trust", *("" if t is None else f"{t:.2f}" for t in trust)], strict=False):
+        for row, cell in zip(
+            rows, ["trust", *("" if t is None else f"{t:.2f}" for t in trust)], strict=False
+        ):
             row.append(cell)
     if tallies:
         print(*aligned(rows), sep="\n")

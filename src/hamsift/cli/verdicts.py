@@ -60,7 +60,10 @@ def evidence_lines(evidence: tuple[Evidence, ...]) -> Iterator[str]:
         cells = [_number(details[key]) if key in details else "" for key in columns]
         rows.append(["", *cells, f"{piece.weight:+.2f}"])
     texts = ["", *(piece.text for piece in evidence)]
-    lines = [f"  {row}  {printable(text)}".rstrip() for row, text in zip(aligned(rows), texts, strict=True)]
+    lines = [
+        f"  {row}  {printable(text)}".rstrip()
+        for row, text in zip(aligned(rows), texts, strict=True)
+    ]
     return iter(lines if columns else lines[1:])
 
 

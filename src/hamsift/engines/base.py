@@ -22,8 +22,8 @@ class Lesson(NamedTuple):
     trust: float | None  # 1 for the operator, as set for a channel; None where it must be earned
 
 
-# Gives the operator's next lesson of a class (is_spam) after a position, if there is one.
-Recall: TypeAlias = Callable[[bool, int], tuple[Lesson, Document] | None]
+# Gives a reporter's next report of a class (is_spam) after a position, with its own position.
+Recall: TypeAlias = Callable[[Reporter, bool, int], tuple[int, Document] | None]
 
 
 class Outdated(Exception):
@@ -73,7 +73,7 @@ class Engine(ABC, Generic[Example]):
 
     @abstractmethod
     def judge(self, document: Document, user: str) -> Verdict:
-        """The verdict for a user, or the shared one for the user ""."""
+        """The verdict for a reporter's `scope`, or the shared one for ""."""
 
     @abstractmethod
     def explain(self, document: Document, user: str) -> Verdict:

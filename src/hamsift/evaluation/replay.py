@@ -26,7 +26,9 @@ class Judged(NamedTuple):
 
 
 @contextlib.contextmanager
-def throw_away_filter(engine: str | None = None, settings: Settings | None = None) -> Iterator[Filter]:
+def throw_away_filter(
+    engine: str | None = None, settings: Settings | None = None
+) -> Iterator[Filter]:
     with (
         tempfile.TemporaryDirectory(prefix="hamsift-") as folder,
         Filter(folder, engine, settings=settings or Settings(), durable=False) as spam_filter,

@@ -16,7 +16,7 @@ from hamsift.files import locked, make_folder
 from hamsift.ledger.base import PAGE, Entry, Ledger, Removal
 from hamsift.ledger.packing import unpack
 from hamsift.parallel import ordered_map
-from hamsift.report import OPERATOR, Reporter
+from hamsift.report import Reporter
 from hamsift.settings import Settings
 from hamsift.store.reporters import Reporters
 from hamsift.store.state import State, read_state, this_boot, write_state
@@ -235,11 +235,11 @@ class Model:
             yield _News(after, until, removed, [(self.reporters.lesson(e), x) for e, x in ready])
 
     def _apply(self, news: _News) -> None:
-        def recall(is_spam: bool, start: int) -> tuple[Lesson, Document] | None:
+        def recall(reporter: Reporter, is_spam: bool, start: int) -> tuple[int, Document] | None:
             with contextlib.suppress(StoreError):  # better one replay less than a write cut short
-                entry = self._ledger.next_of(OPERATOR, is_spam, start, news.after)
+                entry = self._ledger.next_of(reporter, is_spam, start, news.after)
                 for found, packed in self._ledger.with_documents([entry] if entry else []):
-                    return self.reporters.lesson(found), unpack(packed)
+                    return found.position, unpack(packed)
             return None
 
         for position in news.removed:

@@ -1,0 +1,175 @@
+"""Decides what each lesson does to the shared model and to its reporter's own, and undoes it."""
+
+from collections.abc import Callable
+
+from hamsift.engines.base import Lesson
+from hamsift.engines.online import trust
+from hamsift.engines.online.learner import FULL_CAP, Learner
+from hamsift.engines.online.memory import Example, Memory, Profile, Remembered
+from hamsift.report import Reporter
+
+# Gives a reporter's next lesson of a class after a position: its own position, and its features.
+Recall = Callable[[Reporter, bool, int], tuple[int, bytes] | None]
+
+_REPLAY_BUDGET = 12_000  # features read for each lesson: a few mails, or dozens of comments
+_LONG_STREAK = 8
+_CROWD = 64
+_ENOUGH_TO_JUDGE = 5  # lessons of each class before the shared model can vouch for anyone
+_COUNTS_AS_HAM_SEEN = 0.5
+
+
+class Teacher:
+    def __init__(self, learner: Learner, memory: Memory) -> None:
+        self._learner = learner
+        self._memory = memory
+        self._shared = memory.shared
+
+    def learn(self, lesson: Lesson, example: Example, recall: Recall | None) -> None:
+        is_spam, scope = lesson.is_spam, lesson.reporter.scope
+        profile = self._memory.enrol(scope) if scope else self._shared
+        record = Remembered(profile.place, is_spam, example.script, example.sender, example.sketch)
+        siblings = self._memory.siblings(lesson.identity)
+        if scope:
+            record = self._weigh(record, profile, lesson, example, siblings)
+        else:
+            record = record._replace(weight=1.0)
+            self._overrule(siblings, is_spam)
+        shared_slot = own_slot = 0
+        if record.weight:
+            shared_slot = self._teach(self._shared, example.features, is_spam, record.weight)
+            self._count_shared_ham(record, 1)
+        if scope:
+            own_slot = self._teach(profile, example.features, is_spam, 1.0)
+            profile.ham_by_script[example.script] += not is_spam
+            if not shared_slot:
+                record = record._replace(spent=0)
+            profile.spent += record.spent
+        record = record._replace(shared_slot=shared_slot, own_slot=own_slot)
+        # Past a crowd of them, only siblings that count are kept track of, which bounds the work.
+        identity = lesson.identity if record.weight or len(siblings) < _CROWD else b""
+        place = self._memory.remember(lesson.position, identity, example, record)
+        if is_spam and record.claim >= 1 and not record.weight:
+            self._memory.show_to_crowd(place, example.sketch)
+        streak = profile.streak
+        profile.streak = max(streak, 0) + 1 if is_spam else min(streak, 0) - 1
+        if recall and abs(profile.streak) > _LONG_STREAK:
+            self._revisit(profile, lesson.reporter, not is_spam, recall)
+
+    def unlearn(self, position: int) -> None:
+        if not (place := self._memory.at_position(position)):
+            return
+        record = self._withdraw(place, self._memory.lessons.read(place))
+        profile = self._memory.profile_at(record.reporter)
+        if profile.place != self._shared.place:
+            profile.ham_by_script[record.script] -= not record.is_spam
+            profile.standing -= record.credit
+            profile.spent -= record.spent
+        if record.own_slot:
+            self._learner.retract(record.own_slot)
+        self._memory.erase(place)
+
+    def _teach(self, profile: Profile, features: bytes, is_spam: bool, weight: float) -> int:
+        slot = self._admit(profile, features, is_spam, weight)
+        self._learner.replay(profile.cursors, profile.newest, is_spam, _REPLAY_BUDGET)
+        if slot:
+            self._learner.step(slot)  # last, so that the replay cannot talk it down
+        return slot
+
+    def _admit(self, profile: Profile, features: bytes, is_spam: bool, weight: float) -> int:
+        salt = 0 if profile is self._shared else profile.salt
+        cap = FULL_CAP if weight >= 1 else weight
+        slot = self._learner.admit(features, is_spam, salt, cap, profile.newest[is_spam])
+        if slot:
+            profile.newest[is_spam] = slot
+        return slot
+
+    def _revisit(self, profile: Profile, reporter: Reporter, is_spam: bool, recall: Recall) -> None:
+        """Look again at one lesson of the class that a long streak leaves out.
+
+        A folder taught alone soon lies outside the margin, and most of it gets no slot. Only
+        against the next folder does it show which of its messages matter.
+        """
+        after = profile.recalled[is_spam]
+        found = recall(reporter, is_spam, after)
+        profile.recalled[is_spam] = found[0] if found else 0
+        if found and (place := self._memory.at_position(found[0])):
+            record = self._memory.lessons.read(place)
+            field = "shared_slot" if profile is self._shared else "own_slot"
+            if not getattr(record, field) and (
+                slot := self._admit(profile, found[1], is_spam, 1.0)
+            ):
+                self._memory.lessons.write(place, record._replace(**{field: slot}))  # type: ignore[arg-type]
+
+    def _weigh(
+        self,
+        record: Remembered,
+        profile: Profile,
+        lesson: Lesson,
+        example: Example,
+        siblings: dict[int, Remembered],
+    ) -> Remembered:
+        """Give a user's or a channel's report its weight, and its reporter credit."""
+        hearing = self._hear(profile, example, record.is_spam, siblings)
+        claim = trust.trust_of(profile.standing) if lesson.trust is None else lesson.trust
+        is_newcomer = (
+            lesson.trust is None
+            and not claim
+            and profile.standing >= 0
+            and profile.spent < trust.NEWCOMER_LESSONS
+        )
+        weight = trust.weight_for(hearing, claim, is_newcomer=is_newcomer)
+        if lesson.trust is not None and hearing.operator_agrees is None:
+            weight = claim
+        credit = trust.credit_for(hearing, profile.standing)
+        profile.standing += credit
+
+        allies = [other for other in siblings.values() if other.is_spam == record.is_spam]
+        rivals = {at: other for at, other in siblings.items() if other.is_spam != record.is_spam}
+        ours = claim + sum(other.claim for other in allies)
+        theirs = sum(other.claim for other in rivals.values())
+        if hearing.operator_agrees is None and not trust.prevails(theirs, ours):
+            for place, rival in rivals.items():
+                self._withdraw(place, rival)
+        if not trust.prevails(ours, theirs) or (is_newcomer and siblings):
+            weight = 0.0
+        # However many report it, a message is one lesson.
+        weight = max(min(weight, 1 - sum(other.weight for other in allies)), 0.0)
+        return record._replace(claim=claim, weight=weight, credit=credit, spent=int(is_newcomer))
+
+    def _hear(
+        self, profile: Profile, example: Example, is_spam: bool, siblings: dict[int, Remembered]
+    ) -> trust.Hearing:
+        margin = 0.0
+        if min(self._learner.counted(False), self._learner.counted(True)) >= _ENOUGH_TO_JUDGE:
+            margin = self._learner.score(example.features) * (1 if is_spam else -1)
+        others = list(siblings.values())
+        labels = [other.is_spam for other in others if other.reporter == self._shared.place]
+        if margin <= -trust.CONFIDENT and is_spam and example.sketch:
+            others += (copy for _, copy in self._memory.near_copies(None, example.sketch, True))
+        seconded = any(
+            other.claim >= 1 and other.is_spam == is_spam and other.reporter != profile.place
+            for other in others
+        )
+        return trust.Hearing(margin, is_spam, labels[0] == is_spam if labels else None, seconded)
+
+    def _overrule(self, siblings: dict[int, Remembered], is_spam: bool) -> None:
+        """The operator's label takes the place of all others, and settles their credit."""
+        for place, sibling in siblings.items():
+            profile = self._memory.profile_at(sibling.reporter)
+            profile.standing -= sibling.credit
+            credit = trust.credit_within_bounds(sibling.is_spam == is_spam, profile.standing)
+            profile.standing += credit
+            self._withdraw(place, sibling._replace(credit=credit))
+
+    def _withdraw(self, place: int, record: Remembered) -> Remembered:
+        """Take a lesson out of the shared model. It still counts for its reporter."""
+        if record.shared_slot:
+            self._learner.retract(record.shared_slot)
+        self._count_shared_ham(record, -1)
+        record = record._replace(weight=0.0, shared_slot=0)
+        self._memory.lessons.write(place, record)
+        return record
+
+    def _count_shared_ham(self, record: Remembered, step: int) -> None:
+        if not record.is_spam and record.weight >= _COUNTS_AS_HAM_SEEN:
+            self._shared.ham_by_script[record.script] += step
