@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from hamsift.cli.terminal import aligned, counted, printable
+from hamsift.cli.terminal import aligned, printable
 from hamsift.selection.comparison import Comparison, Estimate
 
 
@@ -14,8 +14,8 @@ def print_listing(listing: dict[str, Any], *, as_json: bool, dropped: bool) -> N
         print(json.dumps(listing))
         return
     print(
-        f"{listing['method']}: {len(listing['terms']):,} of "
-        f"{counted(listing['candidates'], 'term')} in {listing['spam']:,} spam and {listing['ham']:,} ham"
+        f"{listing['method']}: {len(listing['terms']):,} of {listing['candidates']:,} terms "
+        f"in {listing['spam']:,} spam and {listing['ham']:,} ham"
     )
     _print_terms(listing["terms"])
     if "dropped" in listing:

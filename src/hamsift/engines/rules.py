@@ -13,7 +13,7 @@ from hamsift.verdict import Evidence, Label, Verdict
 
 _CONDITIONS = ("holds", "sender", "link")
 _KEYS = ("name", "label", *_CONDITIONS, "unless")
-_SCORE = 1000.0  # beyond any learner's, so that a rule also wins in a ranking
+_SCORE = 1000.0  # far beyond a learner's, so that a rule also wins in a ranking
 # A letter of a script that sets its words apart. Thai, Lao, Burmese, Khmer, Japanese and Chinese
 # do not, and Korean glues particles on, so there a phrase matches anywhere.
 _SPACED = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7a3]"
@@ -50,7 +50,8 @@ class Rules:
     def verdict(self, document: Document) -> Verdict | None:
         """What the first matching rule says, with that rule as the evidence."""
         text = fold(f"{document.subject}\n{document.text}") if self._reads_text else ""
-        hosts = {_host(link.url) for link in links_of(document)} if self._reads_links else set()
+        links = links_of(document) if self._reads_links else []
+        hosts = {host for link in links for host in (link.domain, _host(link.url))}
         for rule in self._rules:
             if (
                 (not rule.senders or any(_is_sender(document.sender, s) for s in rule.senders))
@@ -129,7 +130,7 @@ def _parse(entry: Mapping[str, Any]) -> _Rule:
     )
 
 
-def _texts(key: str, value: object) -> list[str]:
+def _texts(key: str, value: Any) -> list[str]:
     texts = value if isinstance(value, list) else [value]
     # An empty phrase would match every message.
     if not texts or not all(isinstance(t, str) and fold(t).strip("* \t\n") for t in texts):

@@ -1,4 +1,5 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# mypy: disable-error-code="misc, valid-type, no-any-return"
 """Splits text on runs of non-word characters, into strings or into distinct 64-bit keys."""
 
 import os
@@ -12,6 +13,7 @@ from cython.cimports.libc.string import memset
 _LONGEST = cython.declare(cython.Py_ssize_t, 40)  # the rest of a longer word is passed over
 _FNV_START = cython.declare(cython.ulonglong, 0xCBF29CE484222325)
 _FNV_PRIME = cython.declare(cython.ulonglong, 0x100000001B3)
+_END = cython.declare(cython.ulonglong, 0x110000)  # hashed after each word; it is no character
 # Secret, so that nobody can write words that crowd into one slot. It never shows in a result.
 _SCATTER = cython.declare(cython.ulonglong, int.from_bytes(os.urandom(8)) | 1)
 # By code point: 0 until first seen, then 1 for a separator or 2 for part of a word.
@@ -19,6 +21,7 @@ _kinds = cython.declare(cython.uchar[0x110000])
 
 
 @cython.cfunc
+@cython.exceptval(0, check=False)
 def _look_up(code: cython.uint) -> cython.uchar:
     # Unlike \w this takes marks, without which Hindi and Thai words fall apart.
     category = unicodedata.category(chr(code))
@@ -29,6 +32,7 @@ def _look_up(code: cython.uint) -> cython.uchar:
 
 @cython.cfunc
 @cython.inline
+@cython.exceptval(-1, check=False)
 def _in_word(code: cython.uint) -> cython.bint:
     return (_kinds[code] or _look_up(code)) == 2
 
@@ -47,6 +51,14 @@ def split(text: str) -> list[str]:
     return words
 
 
+def holds_any(text: str, first: cython.Py_UCS4, last: cython.Py_UCS4) -> bool:
+    """Whether a character of the text lies in a range. Far quicker than a pattern."""
+    for character in text:  # noqa: SIM110
+        if first <= character <= last:
+            return True
+    return False
+
+
 def key_of(name: str, field: str = "") -> int:
     """The key that `distinct_keys` gives a word, though `name` may be any text."""
     return _hash(_hash(_FNV_START, field), name)
@@ -56,7 +68,7 @@ def key_of(name: str, field: str = "") -> int:
 def _hash(key: cython.ulonglong, text: str) -> cython.ulonglong:
     for character in text:
         key = (key ^ ord(character)) * _FNV_PRIME
-    return (key ^ 0x110000) * _FNV_PRIME  # an end mark that is no character
+    return (key ^ _END) * _FNV_PRIME
 
 
 def distinct_keys(fields: list[tuple[str, str]]) -> bytes:
@@ -104,7 +116,7 @@ def _scan(
                 key = (key ^ code) * _FNV_PRIME
             length += 1
         elif length:
-            key = _hash(key, "")
+            key = (key ^ _END) * _FNV_PRIME
             slot: cython.Py_ssize_t = (key * _SCATTER) >> (64 - bits)
             while seen[slot] and seen[slot] != key:
                 slot = (slot + 1) & (slots - 1)

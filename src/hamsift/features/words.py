@@ -1,12 +1,12 @@
 """Words in every script, for the engines that count whole words."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from hamsift.errors import SettingsError, require
-from hamsift.features.word_scan import split
+from hamsift.features.word_scan import holds_any, split
 from hamsift.reading.folding import fold
 
 # Raise it whenever the same text would give other words.
@@ -33,15 +33,18 @@ class Segmenter:
     def spaced(self, text: str) -> str:
         """The folded text, with a non-word character between any two words."""
         text = fold(text)
-        if text.isascii() or max(text) < "\u0e01":
+        if text.isascii():
             return text
-        if self.korean == "kiwi":
-            # Kiwi reads a word by its neighbours, so it gets whole phrases.
-            text = _pattern(f"[{_HANGUL}][{_HANGUL} ]{{0,500}}").sub(_morphemes, text)
-        elif self.korean == "pairs":
-            text = _pattern(f"[{_HANGUL}]+").sub(_pairs, text)
-        text = _pattern(f"[{_UNSPACED}]+").sub(_pairs, text)
-        return _pattern(f"[{_HAN}]+").sub(_chinese_words, text)
+        if self.korean != "spaces" and holds_any(text, "\uac00", "\ud7a3"):
+            if self.korean == "kiwi":  # it reads a word by its neighbours, so it gets whole phrases
+                text = re.sub(f"[{_HANGUL}][{_HANGUL} ]{{0,500}}", _morphemes, text)
+            else:
+                text = re.sub(f"[{_HANGUL}]+", _pairs, text)
+        if holds_any(text, "\u0e01", "\u17d3") or holds_any(text, "\u3041", "\u30fc"):
+            text = re.sub(f"[{_UNSPACED}]+", _pairs, text)
+        if holds_any(text, "\u3400", "\u9fff"):
+            text = re.sub(f"[{_HAN}]{{1,1000}}", _chinese_words, text)
+        return text
 
     def words(self, text: str) -> list[str]:
         return split(self.spaced(text))
@@ -62,10 +65,6 @@ def stop_words(languages: Iterable[str]) -> frozenset[str]:
             raise SettingsError(f"there are no stop words for {language!r}; choose from {known}")
         words.update(map(fold, stopwordsiso.stopwords(language)))
     return frozenset(words)
-
-
-# Compiling a wide range takes milliseconds, which English text should not pay.
-_pattern: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def _chinese_words(run: re.Match[str]) -> str:

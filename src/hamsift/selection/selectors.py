@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from hamsift.errors import SettingsError
 from hamsift.selection import rankings
 from hamsift.selection.cover import best_size, cover_order
-from hamsift.selection.hybrid import prune
+from hamsift.selection.hybrid import Pruning, prune
 from hamsift.selection.rankings import Columns, Flags, Matrix
 
 _BY_COUNTS = {
@@ -85,6 +85,8 @@ class RankingSelector(Selector):
 
 class HybridSelector(Selector):
     """`ig-imp`: its first `k` survivors, or all. `pruning_` says why each other term went."""
+
+    pruning_: Pruning
 
     def __init__(
         self, k: int | None = None, threshold: float = 0.95, weak_share: float = 0.1

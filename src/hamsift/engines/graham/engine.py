@@ -12,7 +12,6 @@ from hamsift.engines.graham.scoring import Scorer
 from hamsift.engines.graham.settings import graham_settings
 from hamsift.engines.graham.tokens import Tokenizer, Tokens, packed
 from hamsift.features.word_scan import key_of
-from hamsift.features.word_scripts import main_scripts
 from hamsift.features.words import WORDS_VERSION
 from hamsift.settings import Settings
 from hamsift.verdict import Evidence, Verdict, VerdictLabel
@@ -109,30 +108,48 @@ class GrahamEngine(Engine[Example]):
         owner, settings = _owner(user), self._settings
         all_spam, all_ham = self._documents(_DOCUMENTS, owner)
         if not (all_spam and all_ham):
-            doubt = Evidence(f"(no {'ham' if all_spam else 'spam'} has been learned)", 0.0)
-            return Verdict("unsure", 0.5, 0.0, (doubt,) if explain else ())
+            note = Evidence(f"(no {'ham' if all_spam else 'spam'} has been learned)", 0.0)
+            return Verdict("unsure", 0.5, 0.0, (note,) if explain else ())
         tokens = self._tokenizer.tokens(document)
         keys = tokens.keys()
         counts = self._files.table.counts(keys, owner)
         kept: list[tuple[int, int, int, float]] = []
         score = self._scorer.score(counts, all_spam, all_ham, kept if explain else None)
-        odds = math.exp(-abs(score))
-        probability = (1 if score > 0 else odds) / (1 + odds)
+        probability = _probability(score)
 
-        evidence = _evidence(tokens, keys, kept) if explain else []
         label: VerdictLabel = "unsure"
-        if not any(counts):
-            evidence += [Evidence("(no word is known)", 0.0)] * explain
+        doubt = ""
+        if counts == bytes(len(counts)):
+            doubt = "no word is known"
         elif probability + _ROUNDING >= settings.spam_threshold:
-            if min(self._documents(_tallies(tokens), owner)[1::2]) >= settings.min_ham:
+            if self._has_enough_ham(tokens, counts, owner):
                 label = "spam"
             else:
-                evidence += [
-                    Evidence("(too little ham in this script to call it spam)", 0.0)
-                ] * explain
+                doubt = "too little ham in this script to call it spam"
         elif probability <= settings.ham_threshold:
             label = "ham"
-        return Verdict(label, probability, score, tuple(evidence))
+        if not explain:
+            return Verdict(label, probability, score)
+        notes = [Evidence(f"({doubt})", 0.0)] if doubt else []
+        return Verdict(label, probability, score, (*_evidence(tokens, keys, kept), *notes))
+
+    def _has_enough_ham(self, tokens: Tokens, counts: bytearray, owner: int) -> bool:
+        """Where ham is scarce, ordinary words have been seen in spam alone."""
+        documents = self._documents(_tallies(tokens), owner)
+        spam_and_ham = list(zip(documents[::2], documents[1::2], strict=True))
+        if min(ham for _, ham in spam_and_ham) < self._settings.min_ham:
+            return False
+        spam, ham = max(spam_and_ham, key=lambda pair: pair[0] / pair[1])
+        if not spam or self._settings.method == "graham":
+            return True
+        # The verdict must also stand among this script's documents, with no more spam than ham.
+        score = self._scorer.score(counts, spam, ham, None, min(1, ham / spam))
+        return _probability(score) + _ROUNDING >= self._settings.spam_threshold
+
+
+def _probability(log_odds: float) -> float:
+    odds = math.exp(-abs(log_odds))
+    return (1 if log_odds > 0 else odds) / (1 + odds)
 
 
 def _owner(user: str) -> int:
@@ -140,8 +157,8 @@ def _owner(user: str) -> int:
 
 
 def _tallies(tokens: Tokens) -> bytes:
-    """The keys that count all documents, and those in each of this one's scripts."""
-    return _DOCUMENTS + packed([key_of(s, "script") for s in main_scripts(tokens.fields[0][1])])
+    """The keys that count all documents, and those in this one's script."""
+    return _DOCUMENTS + packed([key_of(tokens.script, "script")] if tokens.script else [])
 
 
 def _evidence(

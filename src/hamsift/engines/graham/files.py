@@ -94,10 +94,10 @@ class CountFiles:
         try:
             with open(self._table_path, "r+b", buffering=0) as file:
                 status = os.fstat(file.fileno())
-                if not status.st_size or status.st_size % 8:
+                if not status.st_size:
                     raise Outdated
                 # The mapping ends with the last reference to the table.
-                self.table = CountTable(memoryview(mmap.mmap(file.fileno(), 0)).cast("Q"))
+                self.table = CountTable(memoryview(mmap.mmap(file.fileno(), 0)))
         except FileNotFoundError as error:
             raise Outdated from error
         self._mapped = (status.st_ino, status.st_size)

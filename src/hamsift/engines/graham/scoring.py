@@ -1,8 +1,9 @@
 # cython: language_level=3, cdivision=True, auto_pickle=False
+# mypy: disable-error-code="misc, valid-type, no-any-return"
 """From the counts of a message's words to its log-odds of being spam."""
 
 import cython
-from cython.cimports.libc.math import exp, fabs, fmax, fmin, lgamma, log, log1p, round
+from cython.cimports.libc.math import exp, fabs, fmax, fmin, lgamma, log, log1p
 
 from hamsift.engines.graham.settings import GrahamSettings
 
@@ -35,8 +36,13 @@ class Scorer:
         all_spam: cython.double,
         all_ham: cython.double,
         kept: list[tuple[int, int, int, float]] | None = None,
+        spam_worth: cython.double = 1,
     ) -> float:
-        """`counts` is from the table. `kept` gets each kept word's index, counts and probability."""
+        """`kept` gets the index, counts and probability of each word that was used.
+
+        `spam_worth` is how much one spam document counts as a sighting of a word.
+        """
+        all_spam *= spam_worth
         pairs: cython.p_uint = cython.cast(cython.p_uint, cython.cast(cython.p_char, counts))
         best = cython.declare(cython.int[1001])  # indices, best first
         merits = cython.declare(cython.double[1001])
@@ -44,14 +50,14 @@ class Scorer:
         index: cython.int
         place: cython.int
         for index in range(len(counts) // 8):
-            spam: cython.double = pairs[2 * index]
+            spam: cython.double = pairs[2 * index] * spam_worth
             ham: cython.double = pairs[2 * index + 1]
             p: cython.double = self._probability(spam, ham, all_spam, all_ham)
             if fabs(p - 0.5) + 1e-12 < self._min_distance:
                 continue
             # Many words tie at 0.01 or 0.99. The fraction prefers those in more documents.
-            merit: cython.double = round(1e9 * (p if self._keeps_highest else fabs(p - 0.5)))
-            merit += 0.5 - 0.5 / (1 + spam + ham)
+            merit: cython.double = p if self._keeps_highest else fabs(p - 0.5)
+            merit = cython.cast(cython.int, 1e9 * merit + 0.5) - 0.5 / (1 + spam + ham)
             place = size
             while place and merits[place - 1] < merit:
                 best[place], merits[place] = best[place - 1], merits[place - 1]
@@ -63,7 +69,8 @@ class Scorer:
         ham_log: cython.double = 0  # of the product of 1 - p
         for place in range(size):
             index = best[place]
-            p = self._probability(pairs[2 * index], pairs[2 * index + 1], all_spam, all_ham)
+            spam, ham = pairs[2 * index] * spam_worth, pairs[2 * index + 1]
+            p = self._probability(spam, ham, all_spam, all_ham)
             spam_log += log(p)
             ham_log += log1p(-p)
             if kept is not None:

@@ -11,7 +11,7 @@ class GrahamSettings(NamedTuple):
     words: int = 40  # how many to keep
     spam_threshold: float = 0.999
     ham_threshold: float = 0.4
-    min_ham: int = 20  # in a message's script, before any such message is called spam
+    min_ham: int = 10  # in a message's script, before any such message is called spam
     hapax_threshold: int = 2  # a word in fewer documents than this is a hapax
     hapax_probability: float = 0.4
     strength: float = 0.3  # Robinson's s: the prior is worth so many documents
@@ -54,7 +54,8 @@ def graham_settings(settings: Settings) -> GrahamSettings:
     for name, (least, most) in _RANGES.items():
         if not least <= getattr(chosen, name) <= most:
             raise settings.error(f"graham.{name} must be from {least:,} to {most:,}")
+    defaults = _METHOD_DEFAULTS[chosen.method]
+    chosen = chosen._replace(**{name: v for name, v in defaults.items() if name not in given})
     if "ham_threshold" in given and chosen.ham_threshold > chosen.spam_threshold:
         raise settings.error("graham.ham_threshold may not exceed graham.spam_threshold")
-    defaults = _METHOD_DEFAULTS[chosen.method]
-    return chosen._replace(**{name: v for name, v in defaults.items() if name not in given})
+    return chosen

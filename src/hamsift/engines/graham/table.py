@@ -1,4 +1,5 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, initializedcheck=False
+# cython: language_level=3, auto_pickle=False
+# mypy: disable-error-code="no-any-return"
 """A hash table of counts in a buffer, which other processes may read while one writes.
 
 A slot is two 64-bit numbers: a key, and a value that holds the spam count in its low half and
@@ -8,6 +9,7 @@ the ham count in its high half. Slots never move, and each number changes in a s
 import os
 
 import cython
+from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
 
 from hamsift.engines.base import Outdated
 
@@ -40,21 +42,23 @@ def _owned(key: cython.ulonglong, owner: cython.ulonglong) -> cython.ulonglong:
 class CountTable:
     """`keys` are native 64-bit numbers. `owner` is 0 for the shared counts, or a user's key."""
 
-    _numbers: cython.ulonglong[::1]
+    _buffer: object  # keeps `_numbers` alive
+    _numbers: cython.p_ulonglong
     _scatter: cython.ulonglong
     _slots: cython.Py_ssize_t
     _shift: cython.int
 
-    def __init__(self, buffer: object) -> None:
-        self._numbers = buffer
-        size = len(self._numbers)
-        if size < _HEADER + 4 or not self.is_sound():
+    def __init__(self, buffer: memoryview) -> None:
+        self._buffer = buffer
+        self._numbers = cython.cast(cython.p_ulonglong, PyMemoryView_GET_BUFFER(buffer).buf)
+        self._slots = (buffer.nbytes // 8 - _HEADER) // 2
+        if self._slots < 2 or not self.is_sound():
             raise Outdated
-        self._scatter, self._slots = self._numbers[1], (size - _HEADER) // 2
+        self._scatter = self._numbers[1]
         self._shift = 65 - int(self._slots).bit_length()
 
     def is_sound(self) -> bool:
-        slots: cython.ulonglong = (len(self._numbers) - _HEADER) // 2
+        slots: cython.ulonglong = self._slots
         return bool(self._numbers[0] == _MAGIC and self._numbers[2] == slots)
 
     def has_room(self, entries: int) -> bool:

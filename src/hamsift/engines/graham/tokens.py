@@ -4,6 +4,7 @@ import struct
 from typing import NamedTuple
 
 from hamsift.document import Document
+from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.word_scan import distinct_keys, key_of, split
 from hamsift.features.words import Segmenter, stop_words
 from hamsift.reading.limits import start_and_end
@@ -17,8 +18,9 @@ _LINKS, _LINK_LENGTH = 20, 60
 class Tokens(NamedTuple):
     """The same word counts separately in each field. The text's field is ""."""
 
-    fields: list[tuple[str, str]]  # a field and a text to split; the folded text comes first
+    fields: list[tuple[str, str]]  # a field and a text to split
     names: list[tuple[str, str]]  # a field and a text that counts as one word
+    script: str  # empty if there are no letters
 
     def keys(self) -> bytes:
         return distinct_keys(self.fields) + packed([key_of(n, field) for field, n in self.names])
@@ -43,6 +45,7 @@ class Tokenizer:
             # Words as typed count too, since "FREE" says more than "free".
             fields += [("", text), ("subject", self._spaced(document.subject))]
             fields.append(("subject", document.subject))
+        script = script_of(fields[0][1]) or script_of(document.subject)
         if self._stop_words:
             fields = [(field, self._without_stop_words(text)) for field, text in fields]
         fields += [("header", document.headers), ("html", document.markup[:_MARKUP].lower())]
@@ -51,7 +54,7 @@ class Tokenizer:
         names = [("sender", document.sender)] if document.sender else []
         if "@" in document.sender:
             names.append(("sender's domain", document.sender.rpartition("@")[2]))
-        return Tokens(fields, names)
+        return Tokens(fields, names, NAMES[script] if script else "")
 
     def _without_stop_words(self, text: str) -> str:
         return " ".join(word for word in split(text) if word.lower() not in self._stop_words)

@@ -8,7 +8,7 @@ from hamsift.engines.base import Engine, Lesson, Outdated, Recall
 from hamsift.engines.svm.model import SvmModel, text_of
 from hamsift.engines.svm.roll import ABSENT, BEHIND, FITTED, LEFT_OUT, Roll
 from hamsift.engines.svm.settings import svm_settings
-from hamsift.errors import SettingsError
+from hamsift.errors import NotReady, SettingsError
 from hamsift.features.words import WORDS_VERSION, Segmenter
 from hamsift.files import open_private
 from hamsift.settings import Settings
@@ -39,7 +39,12 @@ class SvmEngine(Engine[str]):
                 if lesson.trust == 1:
                     yield text, lesson.is_spam
 
-        model = fit_model(trusted(), self._settings)
+        try:
+            model = fit_model(trusted(), self._settings)
+        except NotReady as problem:
+            if left_out := sum(state == LEFT_OUT for state in states.values()):
+                raise NotReady(f"{problem} (left out for lack of trust: {left_out:,})") from None
+            raise
         with open(open_private(f"{folder}/model.json"), "w", encoding="utf-8") as file:
             file.write(model.to_json())
         Roll.write(f"{folder}/roll", states)

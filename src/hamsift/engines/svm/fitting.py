@@ -1,12 +1,13 @@
 """From labelled texts to a model. The only part of the engine that needs scikit-learn."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from hamsift.engines.svm.model import SvmModel
 from hamsift.engines.svm.settings import SvmSettings
 from hamsift.errors import NotReady
-from hamsift.features.word_scripts import main_scripts
+from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.words import stop_words
 from hamsift.selection import make_selector
 from hamsift.selection.preparation import count_terms, without_rare_terms
@@ -18,12 +19,12 @@ _DIGITS = 5
 def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmModel:
     """Takes (text, is_spam), the texts being from `Segmenter.spaced`. May raise NotReady."""
     selector = make_selector(settings.method, settings.terms or None)
-    ham_by_script: Counter[str] = Counter()
+    spam_by_script: Counter[int] = Counter()
+    ham_by_script: Counter[int] = Counter()
 
     def tallied() -> Iterator[tuple[str, bool]]:
         for text, is_spam in texts:
-            if not is_spam:
-                ham_by_script.update(main_scripts(text))
+            (spam_by_script if is_spam else ham_by_script)[script_of(text)] += 1
             yield text, is_spam
 
     data = count_terms(tallied(), stop_words(settings.stop_words))
@@ -37,10 +38,19 @@ def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmMo
         korean=settings.korean,
         spam_score=settings.spam_score,
         ham_score=settings.ham_score,
-        ham_scripts=[script for script, ham in ham_by_script.items() if ham >= settings.min_ham],
+        scripts={
+            NAMES[script]: round(_caution(spam_by_script[script], ham), _DIGITS)
+            for script, ham in sorted(ham_by_script.items())
+            if script and ham >= settings.min_ham
+        },
         bias=round(svm.intercept_[0], _DIGITS),
         terms={
             data.terms[column]: (round(idf, _DIGITS), round(weight, _DIGITS))
             for column, idf, weight in zip(chosen, weighting.idf_, svm.coef_[0], strict=True)
         },
     )
+
+
+def _caution(spam: int, ham: int) -> float:
+    """An SVM leans towards spam where ham is scarce, by itself or beside the spam."""
+    return 1 / math.sqrt(ham) + 0.25 * math.log(max(1, spam / ham))

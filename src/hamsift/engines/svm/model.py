@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from hamsift.document import Document, Message
 from hamsift.errors import SettingsError
+from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.word_scan import split
-from hamsift.features.word_scripts import main_scripts
 from hamsift.features.words import WORDS_VERSION, Segmenter
 from hamsift.reading import read
 from hamsift.verdict import Evidence, Verdict, VerdictLabel
@@ -28,7 +28,8 @@ def text_of(document: Document) -> str:
 class SvmModel:
     """`terms` maps each term, best first, to its IDF and its weight.
 
-    `ham_scripts` are the scripts in which enough ham was seen to call a message spam.
+    `scripts` are those in which a message may be called spam, each with the score that it takes
+    on top of `spam_score`.
     """
 
     def __init__(
@@ -38,7 +39,7 @@ class SvmModel:
         korean: str,
         spam_score: float,
         ham_score: float,
-        ham_scripts: list[str],
+        scripts: dict[str, float],
         bias: float,
         terms: dict[str, tuple[float, float]],
     ) -> None:
@@ -46,7 +47,7 @@ class SvmModel:
         self.terms = {term: (_finite(idf), _finite(w)) for term, (idf, w) in terms.items()}
         self._segmenter = Segmenter(korean)
         self._spam_score, self._ham_score = _finite(spam_score), _finite(ham_score)
-        self._ham_scripts = frozenset(ham_scripts)
+        self._scripts = {script: _finite(extra) for script, extra in scripts.items()}
         self._bias = _finite(bias)
 
     @classmethod
@@ -70,7 +71,7 @@ class SvmModel:
             "korean": self._segmenter.korean,
             "spam_score": self._spam_score,
             "ham_score": self._ham_score,
-            "ham_scripts": sorted(self._ham_scripts),
+            "scripts": self._scripts,
             "bias": self._bias,
         }
         return f'{{\n{_members(fields, 2)},\n  "terms": {{\n{_members(self.terms, 4)}\n  }}\n}}\n'
@@ -92,12 +93,16 @@ class SvmModel:
         ]
         score = self._bias + sum(parts)
 
-        label: VerdictLabel = "ham" if counts and score < self._ham_score else "unsure"
+        label: VerdictLabel = "unsure"
         doubt = ""
-        if score >= self._spam_score:
+        if score < self._ham_score:
+            # To lack every term says something only in a script that the model knows.
+            if counts or self._extra_score(text) < math.inf:
+                label = "ham"
+        elif score >= self._spam_score:
             if len(counts) < _FEWEST_TERMS_FOR_SPAM:
                 doubt = "too few known terms to call it spam"
-            elif not (self._ham_scripts and self._ham_scripts.issuperset(main_scripts(text))):
+            elif score < self._spam_score + self._extra_score(text):
                 doubt = "too little ham in this script to call it spam"
             else:
                 label = "spam"
@@ -112,6 +117,11 @@ class SvmModel:
             if doubt:
                 evidence.append(Evidence(f"({doubt})", 0.0))
         return Verdict(label, (1 + math.tanh(_SLOPE * score / 2)) / 2, score, tuple(evidence))
+
+    def _extra_score(self, text: str) -> float:
+        if script := script_of(text):
+            return self._scripts.get(NAMES[script], math.inf)
+        return max(self._scripts.values(), default=math.inf)
 
 
 def _finite(number: float) -> float:
