@@ -66,6 +66,7 @@ class Rspamd:
 
     def __init__(self, workers: int = 1) -> None:
         self._workers = workers
+        self.process_ids: list[int] = []  # of Redis, and of Rspamd's parent process
 
     def __enter__(self) -> Self:
         if missing := [name for name in PROGRAMS if not shutil.which(name)]:
@@ -109,6 +110,7 @@ class Rspamd:
         with self._log.open("ab") as log:
             isolated = ["unshare", "--map-root-user", "--net", *command]
             process = subprocess.Popen(isolated, stdout=log, stderr=log)
+        self.process_ids.append(process.pid)
         self._stack.callback(process.wait)
         self._stack.callback(process.terminate)
         deadline = time.monotonic() + 120

@@ -5,6 +5,9 @@ import pytest
 
 from hamsift import Comment, Filter, StoreError
 from hamsift.demo import lessons, unseen
+from hamsift.document import Document
+from hamsift.engines import make_engine
+from hamsift.settings import Settings
 from hamsift.store.state import read_state
 
 PROBES = [message for message, _ in unseen()]
@@ -97,7 +100,7 @@ def test_a_forget_reaches_the_files_of_an_idle_node(trained, node, postgres, url
     def traces():
         paths = [f"{top}/{name}" for top, _, names in os.walk(idle.folder) for name in names]
         try:
-            return [path for path in paths if b"zorblyflimflam" in read(path)]
+            return [path for path in paths if trace in read(path)]
         except FileNotFoundError:
             return ["a file that is being removed"]
 
@@ -105,6 +108,7 @@ def test_a_forget_reaches_the_files_of_an_idle_node(trained, node, postgres, url
         with open(path, "rb") as file:
             return file.read()
 
+    trace = make_engine("graham", Settings()).prepare(Document("zorblyflimflam")).words[:8]
     trained.learn("my secret is zorblyflimflam", "ham")
     with node("b", "graham") as words:
         words.classify("warm up")

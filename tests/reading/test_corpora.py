@@ -40,7 +40,7 @@ def test_each_difference_from_mail_parser_is_accounted_for(corpus):
         theirs = ""
         for body in (expected["parts"][index]["body"] for index in expected["html_body"]):
             tree = parse(body["Html"]).remove("style, script, title") if "Html" in body else None
-            theirs += tree.text if tree else body["Text"] if "Text" in body else ""
+            theirs += tree.text if tree else body.get("Text", "")
         theirs, ours = "".join(theirs.split()), "".join(document.text.split())
         if theirs != ours:
             (more if theirs in ours else other).add(f"{path.parent.name}/{path.stem}")
@@ -59,6 +59,6 @@ def test_no_message_raises_and_none_with_words_is_empty(corpus, name):
         if not (document.text or document.hidden or document.markup or document.attachments):
             lines = raw.replace(b"\r", b"").partition(b"\n\n")[2].splitlines()
             prose = [line for line in lines if len(line.split()) > 5 and b"MIME" not in line]
-            if prose and b"<" not in raw.partition(prose[0])[1]:
+            if any(b"<" not in line for line in prose):
                 empty.append(path.name)
     assert empty == []

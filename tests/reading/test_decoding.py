@@ -28,6 +28,12 @@ def test_a_missing_or_careless_label_is_overruled(codec, label):
     assert decode(text.encode(codec), label) == text
 
 
+@pytest.mark.parametrize("label", ["iso-8859-2", "iso-8859-15", "windows-1254"])
+@pytest.mark.parametrize("codec", ["gbk", "cp949", "cp1251"])
+def test_no_latin_label_hides_another_script(codec, label):
+    assert decode(TEXTS[codec].encode(codec), label) == TEXTS[codec]
+
+
 @pytest.mark.parametrize("label", ["gb2312", "euc-kr", "big5", "windows-1251", "iso-8859-2"])
 def test_utf8_is_recognised_under_any_label(label):
     assert decode(TEXTS["utf-8"].encode(), label) == TEXTS["utf-8"]
@@ -39,6 +45,7 @@ def test_utf8_is_recognised_under_any_label(label):
         ("é", "cp1252", "iso-8859-1"),
         ("yöä £5", "cp1252", "iso-8859-1"),
         ("Łódź", "iso8859_2", "iso-8859-2"),
+        ("Příští", "cp1250", "windows-1250"),
         ("ışık", "cp1254", "iso-8859-9"),
         ("да", "koi8_r", "koi8-r"),
         ("联系", "gbk", "gb2312"),

@@ -26,6 +26,8 @@ from hamsift.reading.folding import fold
         ("vi.ag.ra phar*ma*cy", "viagra pharmacy"),
         ("g.o t.o o.u.r. s.i.t.e f.o.r f.r.e.e c.a.s.h", "go to our. site for free cash"),
         ("d.o.e.s.n't", "doesn't"),
+        ("h.t.t.p://s.h.o.p.n.e.t/d.e.a.l", "http://shopnet/deal"),
+        ("Ⅴiagra ǫᴜɪᴄᴋ ｅｘａｍｐｌｅ．ｃｏｍ！", "viagra quick example.com!"),
         ("к.р.е.д.и.т", "кредит"),
         (
             "대.출 무*료 카-지-노에서 건/강/검/진 바·카·라·게·임",

@@ -36,7 +36,9 @@ HIDING = [
     "<style>.x > tt[lang]{{opacity:0}}</style><span class=x><tt lang=en>{}</tt></span>",
     "<style>#x{{display:none}}.x{{display:inline}}</style><span id=x class=x>{}</span>",
     "<style>.x{{display:none!important}}</style><i class=x style='display:inline'>{}</i>",
-    "<style>@import 'a';@media screen and (min-width:1px){{.x{{opacity:0}}}}</style><i class=x>{}</i>",
+    "<style>@import 'a';@media screen and (min-width:1px){{i{{opacity:0}}}}</style><i>{}</i>",
+    "<style>a{{</style><style>.x{{display:none}}</style><i class=x>{}</i>",
+    "<dialog>{}</dialog>",
     "<title>{}</title>",
 ]
 
@@ -84,9 +86,10 @@ def test_comments_and_code_change_nothing(page, unseen):
         "<p hidden>unseen<p>word",
         "<p hidden style='display:block'>word",
         "<style>@media (max-width:480px){p{display:none}}</style><p>word",
-        "<style>@media print{p{display:none}}p:hover,p::after,td p,p:what{color:#fff}</style><p>word",
+        "<style>@media print{p{opacity:0}}p:hover,p::after,td p,:what{color:#fff}</style><p>word",
         "<style>p{display:none}@media (max-width:9999px){p{display:block}}</style><p>word",
         "<style>p{display:none}</style><p style='display:block'>word",
+        "<b><!--#rotate>word",
         "<noscript>word</noscript>",
     ],
 )

@@ -1,3 +1,5 @@
+from base64 import encodebytes
+
 import pytest
 
 from benchmarks.reading import EXTREMES, HTML, MULTIPART, in_new_process
@@ -17,6 +19,33 @@ def test_extreme_mail_is_read_or_refused_within_1_gb(name):
     _, outcome = in_new_process(EXTREMES[name]())
     assert outcome.endswith(REFUSED.get(name, "characters"))
     assert outcome != "read 0 characters"
+
+
+# Each of these takes minutes if the work on it is quadratic.
+HOSTILE = {
+    "an unclosed tag with a long style": HTML + b"<p><b style='%s'>" % (b"color:red;" * 20_000),
+    "selectors that scan": HTML + b"<style>p:nth-child(99999) ~ p,:has(:has(i)){color:red}</style>",
+    "armour that never starts": HTML + b"<pre>" + b"-----BEGIN PGP MESSAGE-----\nHash: " * 90_000,
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_hostile_mail_is_read(name):
+    assert in_new_process(HOSTILE[name] + b"<p>x" * 50_000)[1] == "read 63,999 characters"
+
+
+def test_nesting_through_base64_cannot_overflow_the_stack():
+    layer, raw = b"Content-Type: message/rfc822\n", b"\nhi"
+    for _ in range(3):
+        raw = (layer + b"\n") * 99 + raw
+        raw = layer + b"Content-Transfer-Encoding: base64\n\n" + encodebytes(raw)
+    raw = (layer + b"\n") * 99 + raw
+
+    def read_from_below(frames):
+        return read_from_below(frames - 1) if frames else read(raw)
+
+    with pytest.raises(MessageError, match="nested too deep"):
+        read_from_below(500)
 
 
 def test_the_size_limit():

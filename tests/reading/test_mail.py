@@ -172,6 +172,7 @@ def test_an_attached_text_is_read_only_when_there_is_no_other():
     attached = b"Content-Disposition: attachment; filename=a.html\n" + html(b"<p>log in")
     assert read(multipart(b"mixed", plain(b"see it"), attached)).text == "see it"
     assert read(multipart(b"mixed", plain(b""), attached)).text == "log in"
+    assert read(multipart(b"mixed", html(b"<img src=offer.png>"), attached)).text == ""
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,9 @@ class Ledger(ABC):
         """Whether the database is known to be out of reach, so that any model has to do."""
         return False
 
+    def check_reachable(self) -> None:  # noqa: B027
+        """Raises StoreError if not. Needs no lock, so that verdicts need not wait with it."""
+
     def last_position(self) -> int:
         return int(self._query("SELECT position FROM head")[0][0])
 

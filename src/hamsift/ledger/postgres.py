@@ -254,6 +254,9 @@ class PostgresLedger(Ledger):
                     if hangs or is_fresh or link.in_transaction:
                         self._problem, self._hangs = reason, hangs
                         raise self._failure() from error
+                except BaseException:  # such as an alarm, which leaves a query half done
+                    link.drop()
+                    raise
 
     def _connect(self, link: _Link) -> _Connection:
         connection = _Connection.connect(autocommit=True, prepare_threshold=None, **self._options)
@@ -333,6 +336,9 @@ class PostgresLedger(Ledger):
             finally:
                 link.in_transaction = False
             self._head = position
+
+    def check_reachable(self) -> None:
+        self._query("SELECT 1")
 
     def _erase_documents(self, positions: Sequence[int]) -> None:
         self._query("DELETE FROM documents WHERE position = ANY(?)", [list(positions)])

@@ -27,6 +27,8 @@ def _read_mail(raw: bytes) -> Document:
         return hamsift.reading.mail.read_mail(raw)
     except MemoryError:
         raise MessageError("there is not enough memory to read the message") from None
+    except RecursionError:  # messages in base64 each bring their own depth
+        raise MessageError("the message has parts nested too deep") from None
 
 
 def _read_comment(comment: Comment) -> Document:

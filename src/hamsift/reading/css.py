@@ -33,8 +33,10 @@ class Size(NamedTuple):
     factor: float = 0
 
 
+NORMAL_SIZE = Size(16)
 _NAMED_SIZES = dict.fromkeys(
-    ("xx-small", "x-small", "small", "medium", "large", "x-large", "xx-large", "initial"), Size(16)
+    ("xx-small", "x-small", "small", "medium", "large", "x-large", "xx-large", "initial"),
+    NORMAL_SIZE,
 ) | {"smaller": Size(0, 5 / 6), "larger": Size(0, 6 / 5), "inherit": Size(0, 1)}
 
 
@@ -137,7 +139,7 @@ def _size(value: str) -> Size | None:
 
 def _font_size(value: str) -> Size | None:
     # A computed size is taken for a legible one.
-    size = Size(16) if value.startswith(("calc(", "clamp(", "max(", "var(")) else _size(value)
+    size = NORMAL_SIZE if value.startswith(("calc(", "clamp(", "max(", "var(")) else _size(value)
     return size if size and min(size) >= 0 else None
 
 

@@ -11,6 +11,7 @@ _CANDIDATES = (
     *("gb18030", "big5hkscs", "cp949", "cp932", "euc_jis_2004"),
     *("cp1252", "cp1250", "cp1254", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874"),
 )
+_LATIN = ("cp1252", "cp1250", "cp1254", "iso8859-2", "iso8859-15")
 # Mail clients read these, though browsers refuse to.
 _MAIL_ONLY = {"iso-2022-kr": "iso2022_kr", "hz-gb-2312": "hz", "utf-7": "utf-7"}
 _WIDER = {"gbk": "gb18030", "euc_jp": "euc_jis_2004", "iso2022_jp": "iso2022_jp_ext"}
@@ -49,19 +50,21 @@ def encoding_of(sample: bytes, label: str | None = None) -> str:
     elif _is_utf8(sample, label):
         return "utf-8"
     declared = _codec(label)
-    if declared and declared != "cp1252" and _reads(sample, declared, damage=1 / 8):
+    if declared and declared not in _LATIN and _reads(sample, declared, damage=1 / 8):
         return _WIDER.get(declared, declared)
-    # Mailers write a Western label without looking, and every byte means something under it.
-    # Western text has accents here and there; other scripts have runs of high bytes.
+    # Mailers write a Latin label without looking, and every byte means something under it.
+    # Latin text has accents here and there; other scripts have runs of high bytes.
     high = sample.translate(_HIGH)
+    if declared and declared in _LATIN[1:] and b"\1" * 6 not in high:
+        return declared
     run = high.find(b"\1\1\1")
     if run < 0:  # Shift JIS and Big5 may alternate with ASCII bytes
         run = high.find(b"\1\0\1\0\1\0\1")
     if run < 0 and (declared == "cp1252" or high.count(1) <= 2):
         return "cp1252"
-    start = sample.rfind(b" ", 0, max(run if run >= 0 else high.find(1) - 40, 0)) + 1
-    start = max(start, high.find(1, start) - 40)
-    return _detected(sample[start : start + _SAMPLE])
+    start = max(high.find(1, sample.rfind(b" ", 0, max(run, 0)) + 1), 0)
+    found = _detected(sample[start : start + _SAMPLE])
+    return declared if declared and declared in _LATIN and found in _LATIN else found
 
 
 def _is_utf8(sample: bytes, label: str) -> bool:

@@ -19,9 +19,11 @@ _PARAMETER = re.compile(
 )
 _ESCAPED = re.compile(r'\\(["\\])')
 _PERCENT = re.compile(r"%([0-9a-fA-F]{2})")
-_QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"(?!@)|\([^()]*+\)')
+_QUOTED_OR_COMMENT = re.compile(r'(?<!\\)"(?:[^"\\]++|\\.)*+"(?!@)|\([^()]*+\)')
 _BRACKETED = re.compile(r"<([^<>@]*+@[^<>]*+)>")
 _BARE_ADDRESS = re.compile(r'(?<![^ ,;:<>"(])[^ ,;:<>"(@]++@[^ ,;:<>"()]++')
+_MOST_PIECES = 100  # each may cost a detection; the rest of the value stays encoded
+_READ = ("name", "filename", "boundary", "charset")
 
 
 def text_of(value: str, label: str | None = None) -> str:
@@ -41,6 +43,8 @@ def text_of(value: str, label: str | None = None) -> str:
         payload = word[3].encode("latin-1")
         pending += from_base64(payload) if word[2] in "bB" else a2b_qp(payload, header=True)
         end = word.end()
+        if len(pieces) > _MOST_PIECES:
+            break
     pieces += decode(pending, charset), raw_text(value[end:], label)
     return " ".join("".join(pieces).splitlines()).strip()
 
@@ -66,13 +70,10 @@ def parameters_of(value: str) -> dict[str, str]:
             name.lower(), _ESCAPED.sub(r"\1", quoted) if "\\" in quoted else quoted or bare
         )
     if "*" in value:
-        for name in [name for name in found if name.endswith(("*", "*0"))]:
-            stem = name.partition("*")[0]
-            found[stem] = _continued(stem, found) if stem in _READ else ""
+        for name in _READ:
+            if continued := _continued(name, found):
+                found[name] = continued
     return found
-
-
-_READ = ("name", "filename", "boundary", "charset")
 
 
 def _continued(name: str, found: dict[str, str]) -> str:

@@ -116,8 +116,11 @@ class _Text:
     def finished(self) -> str:
         cells: cython.p_uint = self.cells
         at: cython.Py_ssize_t
+        # Full-width punctuation is ordinary only in East Asian writing.
+        narrowing: cython.uint = 0 if self.has(_SYLLABLE) else ord("！") - ord("!")
         for at in range(self.size):
-            cells[at] = _code(cells[at])
+            code: cython.uint = _code(cells[at])
+            cells[at] = code - narrowing if 0xFF01 <= code <= 0xFF5E else code
         text: str = PyUnicode_FromKindAndData(4, cells, self.size)
         return text
 
@@ -173,15 +176,16 @@ class _Text:
         # Chinese has no spaces and Korean adds particles, so their runs may start and end anywhere.
         syllabic: cython.bint = _kind(cells[start - 1]) == _SYLLABLE
         alone: cython.bint = not self.alike(start - 1, start - 2)
-        if not (alone or syllabic) or ord("0") <= _code(cells[start - 2]) <= ord(
+        is_unit: cython.bint = syllabic and ord("0") <= _code(cells[start - 2]) <= ord(
             "9"
-        ):  # a unit: 5元/月
+        )  # 5元/月
+        if is_unit or not (alone or syllabic):
             return start
         mark: cython.uint = _code(cells[start])
         whole_ends: cython.Py_ssize_t = not alone  # how many of its two ends are longer words
         gaps: cython.Py_ssize_t = 0
         listing: cython.Py_ssize_t = 0
-        uniform: cython.bint = True
+        same: cython.Py_ssize_t = 0  # gaps that hold the first mark and no more
         end: cython.Py_ssize_t = start
         while letter := self.across(end):
             last: cython.bint = self.alike(letter, letter + 1)
@@ -189,12 +193,13 @@ class _Text:
                 break
             gaps += 1
             listing += _kind(cells[end]) == _LISTING
-            uniform = uniform and cells[end] == cells[start] and letter == end + 1
+            same += cells[end] == cells[start] and letter == end + 1
             end = letter + 1
             if last:
                 whole_ends += 1
                 break
 
+        uniform: cython.bint = same == gaps
         disguised: cython.bint
         if gaps >= 3:
             disguised = not whole_ends or listing * 2 < gaps
@@ -210,8 +215,14 @@ class _Text:
             disguised = pairs_too or (uniform and (pair or mark == ord("*")))
         if not disguised:
             return start
-        # A lone comma or apostrophe among other marks was there before the disguise.
-        self.erase(start, end, _LISTING if listing * 3 <= gaps else _OTHER)
+        # Other marks in a long run, and a lone comma or apostrophe, were there before the disguise.
+        if gaps >= 8 and same * 3 >= gaps * 2:
+            at: cython.Py_ssize_t
+            for at in range(start, end):
+                if _code(cells[at]) == mark and self.alike(at - 1, at + 1):
+                    cells[at] = _INVISIBLE << 21
+        else:
+            self.erase(start, end, _LISTING if listing * 3 <= gaps else _OTHER)
         return end
 
     @cython.cfunc

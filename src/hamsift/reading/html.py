@@ -25,43 +25,36 @@ from hamsift.reading.stylesheet import Stylesheet
 _SMALLEST = cython.declare(cython.double, 4)  # pixels; smaller letters are specks
 _FAINTEST = cython.declare(cython.double, 20)  # distance between colours, from 0 to 255
 _MOST_MARKUP = cython.declare(cython.Py_ssize_t, MAX_MARKUP)
-_LONGEST_VALUE = 100  # of an attribute in `markup`
+_LONGEST_VALUE = cython.declare(cython.Py_ssize_t, 100)  # of an attribute in `markup`
+_MOST_ATTRIBUTES = cython.declare(cython.Py_ssize_t, 20)  # of a tag in `markup`
 _BREAK = "\0"  # the parser lets no NUL through
 _LINK_BLUE = (0, 0, 238, 1)
 
-_CODE = frozenset(("script", "style"))
-_NEVER_SHOWN = frozenset(
-    (
-        "title",
-        "template",
-        "iframe",
-        "noembed",
-        "noframes",
-        "datalist",
-        "rp",
-        "desc",
-        "metadata",
-        "defs",
-    )
-)
-_BLOCKS = frozenset((
+_NEVER_SHOWN = cython.declare(set, {
+    "title", "iframe", "noembed", "noframes", "datalist", "dialog", "rp", "desc", "metadata", "defs"
+})  # fmt: skip
+_SEPARATORS = cython.declare(dict, {"td": " ", "th": " "} | dict.fromkeys((
     "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div",
     "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5",
     "h6", "header", "hr", "legend", "li", "main", "nav", "ol", "option", "p", "pre", "section",
     "summary", "table", "tr", "ul",
-))  # fmt: skip
-_CELLS = frozenset(("td", "th"))
-_PICTURES = frozenset(("img", "area", "input", "embed", "video"))
-_IMPLIED = frozenset(("html", "body", "tbody"))
-_COLOURED = frozenset(("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"))
-_PROSE_ATTRIBUTES = frozenset(("alt", "title", "summary", "value", "aria-label", "placeholder"))
+), _BREAK))  # fmt: skip
+_PICTURES = cython.declare(set, {"img", "area", "input", "embed", "video"})
+_IMPLIED = cython.declare(set, {"html", "body", "tbody"})
+_COLOURED = cython.declare(
+    set, {"body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee"}
+)
+_PROSE_ATTRIBUTES = cython.declare(
+    set, {"alt", "title", "summary", "value", "aria-label", "placeholder"}
+)
 
 
 def read_html(source: str) -> Document:
     """A Document with the page's text, hidden text, markup and links."""
     tree = parse(source, positions=False, allow_declarative_shadow_roots=False)
     sheets = [style.text for style in tree.find_all("style") if style.attr("media") != "print"]
-    return _Page(Stylesheet("\n".join(sheets)) if sheets else None).read(tree)
+    sheet = Stylesheet(sheets, len(source)) if sheets else None
+    return _Page(sheet, len(source)).read(tree)
 
 
 @cython.final
@@ -187,8 +180,11 @@ class _Page:
     markup_length: cython.Py_ssize_t
     links: dict[Link, None]
     link_colour: css.Colour
+    attributes_left: cython.Py_ssize_t
 
-    def __init__(self, sheet: Stylesheet | None) -> None:
+    def __init__(self, sheet: Stylesheet | None, length: int) -> None:
+        # The parser repeats an unclosed <b> in each later block, however long its attributes are.
+        self.attributes_left = min(20 * length, length + 5_000_000)
         self.sheet = sheet if sheet and sheet.rules else None
         self.stack, self.shown, self.hidden, self.markup, self.links = [], [], [], [], {}
         self.link_colour = _LINK_BLUE
@@ -232,16 +228,18 @@ class _Page:
     @cython.cfunc
     def enter(self, element: Any, parent: _Open) -> None:
         tag: str = element.tag
-        if tag in _CODE:
+        if tag == "script" or tag == "style":
             return
         this: _Open = _Open.__new__(_Open)
-        this.tag, this.attributes, this.url = tag, element.attrs.items(), ""
-        properties = self.properties(element, this)
-        this.look = parent.look.under(properties) if properties else parent.look
-        this.separator = _BREAK if tag in _BLOCKS else " " if tag in _CELLS else ""
-        if "display" in properties and tag != "br":
-            inline = properties["display"].startswith(("inline", "contents", "initial"))
-            this.separator = "" if inline and tag not in _CELLS else this.separator or _BREAK
+        this.tag, this.url = tag, ""
+        this.attributes = element.attrs.items() if self.attributes_left > 0 else []
+        this.look, this.separator = parent.look, _SEPARATORS.get(tag, "")
+        styled: cython.bint = bool(this.attributes) or self.sheet is not None or tag in _NEVER_SHOWN
+        if styled and (properties := self.properties(element, this)):
+            this.look = parent.look.under(properties)
+            if "display" in properties and tag != "br" and this.separator != " ":
+                inline = properties["display"].startswith(("inline", "contents", "initial"))
+                this.separator = "" if inline else _BREAK
         this.preformatted = parent.preformatted or tag == "pre"
         this.children, this.next_child = () if tag == "br" else element.children, 0
         this.first_piece = len(self.shown)
@@ -287,9 +285,10 @@ class _Page:
         keys = ["*", tag] if self.sheet is not None else None
         style = ""
         name: str
-        if tag in _NEVER_SHOWN or (tag == "dialog" and element.attr("open") is None):
+        if tag in _NEVER_SHOWN and not (tag == "dialog" and "open" in element.attrs):
             found["away tag"] = True
         for name, value in this.attributes:
+            self.attributes_left -= 1 + len(value if type(value) is str else "".join(value))
             if name == "style":
                 style = value
             elif name == "class":
@@ -305,7 +304,7 @@ class _Page:
                 found["colour"] = self.link_colour
             elif name == "size" and tag == "font":
                 if value.strip(" +-")[:1].isdigit():  # the smallest of these is still legible
-                    found["size"] = css.Size(16)
+                    found["size"] = css.NORMAL_SIZE
             elif name == "background" and tag in _COLOURED:
                 if value:
                     found["picture"] = css.PICTURE
@@ -336,15 +335,13 @@ def _set_colour(properties: css.Properties, name: str, value: str) -> None:
 
 @cython.cfunc
 def _start_tag(element: _Open) -> str:
-    pieces = ["<", element.tag]
-    for name, value in element.attributes:
-        if name in _PROSE_ATTRIBUTES:
-            pieces += " ", name
-        else:
-            text: str = value if type(value) is str else " ".join(value)
-            pieces += " ", name, '="', text[:_LONGEST_VALUE], '"'
-    pieces.append(">")
-    return "".join(pieces)
+    tag: str = f"<{element.tag}"
+    name: str
+    for name, value in element.attributes[:_MOST_ATTRIBUTES]:
+        text: str = value if type(value) is str else " ".join(value)
+        text = text[:_LONGEST_VALUE]
+        tag = f"{tag} {name}" if name in _PROSE_ATTRIBUTES else f'{tag} {name}="{text}"'
+    return tag + ">"
 
 
 @cython.cfunc

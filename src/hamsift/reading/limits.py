@@ -8,7 +8,7 @@ MAX_HEADER_FIELDS = 50_000  # in all parts together
 
 # Past these, the start and the end are read.
 MAX_PLAIN_BYTES = 1024 * 1024  # of one part
-MAX_HTML_BYTES = 16 * 1024 * 1024  # of one part
+MAX_HTML_BYTES = 16 * 1024 * 1024  # in all parts together
 MAX_TAGS = 150_000  # in all parts together
 
 # Past these, the start is kept. Lengths are in characters.

@@ -19,7 +19,7 @@ _META_CHARSET = (
     rb"""(?is)<!--.*?(?:-->|\Z)|<meta\s[^<>]{0,200}?charset\s?=\s?["']?([\w:.-]{1,40})"""
 )
 _ENCRYPTED = (
-    r"-----BEGIN PGP MESSAGE-----\s*+(?:(?:Version|Comment|Charset|Hash): .{0,100}+\n\s*+)*+"
+    r"-----BEGIN PGP MESSAGE-----\s*+(?:(?:Version|Comment|Charset|Hash): .{0,100}+\n\s*+){0,5}+"
     r"(?:[A-Za-z0-9+/=]{16,}+\s*+)++(?:(?:[A-Za-z0-9+/=]++\s*+){0,2}-----END PGP MESSAGE-----)?"
 )
 _UUENCODED = r"(?m)^begin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n)++(?:[ -`]{0,61}\n){0,2}(?:end$)?"
@@ -65,7 +65,7 @@ class _Body:
         self.links: list[Link] = []
         self.attachments: list[str] = []
         self.unopened: list[Part] = []  # attachments that have text in them
-        self.tags_left = limits.MAX_TAGS
+        self.html_left, self.tags_left = limits.MAX_HTML_BYTES, limits.MAX_TAGS
         self.encoded_messages = 0
         self.sample = b""  # of the first text that is not ASCII
 
@@ -79,8 +79,8 @@ class _Body:
             self._open(part)
 
     def show_instead(self, root: Part) -> None:
-        """For a mail with no text of its own: what its reader would open, or else its preamble."""
-        if self.unopened:
+        """For a mail that shows nothing: what its reader would open, or else its preamble."""
+        if self.unopened and "<img" not in self.markup:
             self._open(self.unopened[0])
         elif root.children and not self.markup and not self.attachments and not self.hidden:
             self._open(root._replace(children=[]))
@@ -125,27 +125,35 @@ class _Body:
             for child in part.children:
                 self.show(child)
             return
-        content = part.content()
-        is_bare = part.media_type.startswith("multipart/")
-        if is_bare and (boundary := part.parameters.get("boundary")):
-            content = (b"\n" + content).partition(b"\n--" + boundary.encode("latin-1"))[0]
-        if not self.sample and not content.isascii():
-            self.sample = content[: limits.MAX_PLAIN_BYTES]
         if part.media_type in MESSAGE_TYPES:
-            self._open_encoded_message(part, content)
-        elif part.media_type in _HTML_TYPES or (is_bare and re.search(_TAG, content[:1000])):
-            self._add_html(_shortened(content, limits.MAX_HTML_BYTES), _charset(part))
+            # One in base64 is parsed anew, so only a few are opened, or the limits would multiply.
+            self.encoded_messages += 1
+            if self.encoded_messages <= 3:
+                self._open(part._replace(children=[parse(part.content(limits.MAX_HTML_BYTES))]))
+        elif part.media_type in _HTML_TYPES:
+            self._add_html(part.content(max(self.html_left, 2000)), _charset(part))
+        elif part.media_type.startswith("multipart/"):
+            self._add_bare_body(part)
         else:
-            self._add_plain(_shortened(content, limits.MAX_PLAIN_BYTES), part)
+            self._add_plain(part.content(limits.MAX_PLAIN_BYTES), part)
 
-    def _open_encoded_message(self, part: Part, content: bytes) -> None:
-        # Each is parsed anew, so only a few are opened, or the limits would multiply.
-        self.encoded_messages += 1
-        if self.encoded_messages <= 3:
-            self._open(part._replace(children=[parse(content[: limits.MAX_HTML_BYTES])]))
+    def _add_bare_body(self, part: Part) -> None:
+        """For a multipart that has no parts, and so no type for its text."""
+        content = part.content(limits.MAX_PLAIN_BYTES)
+        if boundary := part.parameters.get("boundary"):
+            content = (b"\n" + content).partition(b"\n--" + boundary.encode("latin-1"))[0]
+        if re.search(_TAG, content[:1000]) and self.html_left > 0:
+            self._add_html(content, _charset(part))
+        else:
+            self._add_plain(content, part)
+
+    def _decoded(self, content: bytes, label: str | None) -> str:
+        if not self.sample and not content.isascii():
+            self.sample = content
+        return decode(content, label or self.label)
 
     def _add_plain(self, content: bytes, part: Part) -> None:
-        text = decode(content, _charset(part) or self.label)
+        text = self._decoded(content, _charset(part))
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         if part.parameters.get("delsp", "").lower() == "yes":  # flowed lines break inside words
@@ -162,13 +170,16 @@ class _Body:
         if not label and not content.isascii():
             named = (meta[1] for meta in re.finditer(_META_CHARSET, content) if meta[1])
             label = next(named, b"").decode()
-        source = decode(content, label or self.label)
+        source = self._decoded(content, label)
+        self.html_left -= len(content)
         tags, allowed = source.count("<"), max(self.tags_left, 100)
         if tags > allowed:
             start = source[: -len(source.split("<", allowed // 2)[-1]) - 1]
             source = start + source[len(source.rsplit("<", allowed // 2)[0]) :]
         self.tags_left -= tags
         page = read_html(source)
+        if not any(page) and "<!--" in source and "-->" not in source:
+            page = read_html(source.replace("<!--", "<!"))  # an unclosed comment swallowed it all
         self._add_text(page.text)
         self.markup = (self.markup + page.markup)[: limits.MAX_MARKUP]
         self.hidden = f"{self.hidden}\n{page.hidden}".strip()[: limits.MAX_HIDDEN]
@@ -201,10 +212,3 @@ def _has_text(part: Part) -> bool:
 
 def _has_html(part: Part) -> bool:
     return part.media_type in _HTML_TYPES or any(map(_has_html, part.children))
-
-
-def _shortened(content: bytes, limit: int) -> bytes:
-    """The start and the end. Cuts fall at even places, which keeps UTF-16 in step."""
-    if len(content) <= limit:
-        return content
-    return content[: limit // 2] + content[(len(content) - limit // 2) & ~1 :]

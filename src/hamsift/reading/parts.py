@@ -41,12 +41,19 @@ class Part(NamedTuple):
     start: int  # of the body in `source`
     end: int
 
-    def content(self) -> bytes:
-        """The body of a text or a message, without its transfer encoding."""
-        end = self.end
-        if end < len(self.source):  # the line ending before a delimiter belongs to the delimiter
-            end -= 2 if self.source.endswith(b"\r\n", 0, end) else 1
-        return unwrapped(self.source[self.start : max(end, 0)], self.transfer_encoding)
+    def content(self, limit: int = MAX_MESSAGE_BYTES) -> bytes:
+        """The body without its transfer encoding; of one past `limit`, the start and the end."""
+        source, start, end = self.source, self.start, self.end
+        if start < end < len(source):  # the line ending before a delimiter belongs to it
+            end -= 2 if source.endswith(b"\r\n", start, end) else 1
+        if end - start <= limit:
+            return unwrapped(source[start:end], self.transfer_encoding)
+        # Cuts at line ends, or else at multiples of four, keep base64 in step.
+        first, second = (
+            source.find(b"\n", cut, min(cut + 1000, end)) + 1 or cut
+            for cut in (start + limit // 8 * 4, start + (end - start - limit // 2) // 4 * 4)
+        )
+        return unwrapped(source[start:first] + source[second:end], self.transfer_encoding)
 
 
 def parse(raw: bytes) -> Part:
@@ -63,6 +70,7 @@ def parse(raw: bytes) -> Part:
 class _Parser:
     raw: bytes
     size: cython.Py_ssize_t
+    text_end: cython.Py_ssize_t  # before trailing blank lines, which an mbox adds
     at: cython.Py_ssize_t  # always the start of a line
     open: dict[bytes, int]  # the depth of each multipart that has not ended, by boundary
     closing: cython.bint  # whether the delimiter last found ends its multipart
@@ -73,6 +81,7 @@ class _Parser:
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
         self.size = len(raw)
+        self.text_end = self.trimmed(0, self.size)
         self.open = {}
 
     @cython.cfunc
@@ -227,16 +236,21 @@ class _Parser:
     def last_known_field(self, line: cython.Py_ssize_t) -> cython.Py_ssize_t:
         """Where the last standard header before the next blank line or delimiter starts, or -1."""
         last: cython.Py_ssize_t = -1
-        while line < self.size:
+        strays: cython.Py_ssize_t = 1
+        is_stray: cython.bint = True
+        while line < self.text_end:
             following: cython.Py_ssize_t = self.next_line(line)
             # Any line of dashes may be a delimiter, since this part's own is not known yet.
             dashes = following - line > 2 and self.raw[line] == 45 and self.raw[line + 1] == 45
             if dashes or self.is_blank(line, following):
                 return last
-            if self.colon(line, following) >= 0 and _KNOWN_FIELD.match(self.raw, line):
+            is_stray = self.raw[line] > 32 and self.colon(line, following) < 0
+            strays += is_stray
+            if not is_stray and _KNOWN_FIELD.match(self.raw, line):
                 last = line
             line = following
-        return -1  # without a blank line, the stray text is the only body there is
+        # No body follows, so much stray text, or any at the very end, is the body.
+        return -1 if is_stray or strays > 3 else last
 
     @cython.cfunc
     def colon(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:

@@ -8,8 +8,7 @@ from turbohtml import Element
 
 from hamsift.reading.css import Properties, declarations, without_comments
 
-_LONGEST = 500_000  # characters of CSS
-_MOST_TRIALS = 200_000  # of a rule against an element; bounds the work on a hostile page
+_MOST_CSS = 1_000_000  # characters
 _WINDOW = 800  # pixels: the width at which media queries are answered
 _BRACE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _WIDTH = re.compile(r"\(\s*+(min|max)-(?:device-)?width\s*+:\s*+(\d{1,9})[\d.]*+([a-z]*+)\s*+\)")
@@ -17,6 +16,7 @@ _ANY_SCREEN = re.compile(r"@media|only|screen|all|and|\(prefers-color-scheme:\s*
 _SIMPLE = re.compile(r"[.#]?[\w-]++|\*")
 _BRACKETS = re.compile(r"\[[^\[\]]*+\]|\([^()]*+\)")
 _COMBINATOR = re.compile(r"[\s>+~]++")
+_QUADRATIC = re.compile(r":has|(?:~|:nth).*(?:~|:nth)|:\w*\\", re.IGNORECASE | re.DOTALL)
 _NAME = re.compile(r"[.#:]?[\w-]++")
 
 
@@ -33,11 +33,13 @@ class Rule(NamedTuple):
 class Stylesheet:
     """Rules, filed under the tag, class or id that their selectors end in."""
 
-    def __init__(self, css: str) -> None:
+    def __init__(self, sheets: list[str], page_length: int) -> None:
         self.rules: dict[str, list[Rule]] = {}
-        self._trials = 0
+        # These bound the work on a hostile page, where one selector can scan all of it.
+        self._trials_left = 10_000 + page_length // 4
+        self._scans_left = 500_000_000 // page_length
         order = 0
-        for selectors, block in _blocks(css[:_LONGEST]):
+        for selectors, block in _blocks(sheets):
             normal, important = declarations(block)
             if normal or important:
                 for selector in selectors.split(","):
@@ -45,7 +47,7 @@ class Stylesheet:
                     self._file(selector.strip(), order, normal, important)
 
     def _file(self, selector: str, order: int, normal: Properties, important: Properties) -> None:
-        if not 0 < len(selector) <= 200:
+        if not 0 < len(selector) <= 200 or _QUADRATIC.search(selector):
             return
         if _SIMPLE.fullmatch(selector):
             names, key, selector = [selector], selector, ""
@@ -63,25 +65,31 @@ class Stylesheet:
         found = []
         for key in keys:
             for rule in self.rules.get(key, ()):
-                self._trials += 1
-                if self._trials > _MOST_TRIALS:
-                    self.rules = {}
+                self._trials_left -= 1
+                if self._trials_left < 0:
                     return []
-                if not rule.selector or _matches(element, rule.selector):
+                if not rule.selector or self._matches(element, rule.selector):
                     found.append(rule)
         found.sort()
         return found
 
+    def _matches(self, element: Element, selector: str) -> bool:
+        self._scans_left -= 1
+        try:
+            return self._scans_left >= 0 and element.matches(selector)
+        except ValueError:  # browsers pass over a selector that they do not know
+            return False
 
-def _matches(element: Element, selector: str) -> bool:
-    try:
-        return element.matches(selector)
-    except ValueError:  # browsers pass over a selector that they do not know
-        return False
 
-
-def _blocks(css: str) -> Iterator[tuple[str, str]]:
+def _blocks(sheets: list[str]) -> Iterator[tuple[str, str]]:
     """The selectors and the declarations of each rule that applies on a screen."""
+    room = _MOST_CSS
+    for sheet in sheets:
+        yield from _sheet_blocks(sheet[:room])
+        room = max(room - len(sheet), 0)
+
+
+def _sheet_blocks(css: str) -> Iterator[tuple[str, str]]:
     css = without_comments(css).replace("<!--", " ").replace("-->", " ")
     preludes: list[tuple[str, bool]] = []
     for text, brace in _BRACE.findall(css):

@@ -21,7 +21,7 @@ from hamsift.verdict import Verdict
 
 
 class OnlineEngine(Engine[Example]):
-    version = f"1 {views.VERSION}"
+    version = f"2 {views.VERSION}"
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.section("online", OnlineSettings)
@@ -80,18 +80,17 @@ class OnlineEngine(Engine[Example]):
         self._teacher.unlearn(position)
 
     def judge(self, document: Document, user: str) -> Verdict:
-        verdict = self._judge.verdict(document, user)
-        return verdict._replace(evidence=()) if verdict.evidence else verdict
+        return self._judge.verdict(document, user)
 
     def explain(self, document: Document, user: str) -> Verdict:
         from hamsift.engines.online.evidence import evidence_of
 
-        verdict = self._judge.verdict(document, user)
+        verdict = self._judge.verdict(document, user, with_reason=True)
         own = self._memory.profile(user) if user else None
         features = example_of(document)
         shares = self._learner.shares(features, own.salt if own else 0)
-        evidence = [*verdict.evidence, *evidence_of(document, features, shares)]
-        return verdict._replace(evidence=tuple(sorted(evidence, key=lambda e: -abs(e.weight))))
+        evidence = (*verdict.evidence, *evidence_of(document, features, shares))
+        return verdict._replace(evidence=evidence)
 
     def earned_trust(self, reporter: Reporter) -> float:
         profile = self._memory.profile(reporter.scope)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from hamsift.document import Document
+from hamsift.engines.online import caution
 from hamsift.engines.online.learner import Learner
 from hamsift.engines.online.memory import Memory, Profile
 from hamsift.features.hashing import example_of, key_of
@@ -14,12 +15,13 @@ from hamsift.verdict import Evidence, Verdict, VerdictLabel
 
 _STEEPNESS = 7.0  # of the logistic curve from score to probability
 _SURE = 0.8  # the score that a report's own word gives a message like it
-_CAUTION = 0.45  # how much higher the line lies while hardly any ham is known
-_CAUTION_HALVED = 100  # the number of hams by which that is down to half
+# Texts can be near copies through a footer or template alone. Then ham resembles them too.
+_BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8
+_COPY = "a near copy of reported spam"
 
 
 class OnlineSettings(NamedTuple):
-    spam_score: float = 0.5  # spam above this
+    spam_score: float = 0.0  # spam above this; 0 sets the line by what has been learned
     ham_score: float = -0.25  # ham below this
 
 
@@ -29,28 +31,29 @@ class Judge:
         self._memory = memory
         self._shared = memory.shared
         self._spam_score, self._ham_score = settings
+        self._lowest_line = settings.spam_score or caution.LOWEST_LINE
 
-    def verdict(self, document: Document, scope: str) -> Verdict:
-        """Its evidence holds only what the weights do not show."""
+    def verdict(self, document: Document, scope: str, *, with_reason: bool = False) -> Verdict:
+        """The reason is whatever the weights do not show."""
         features = example_of(document)
         own = self._memory.profile(scope) if scope else None
         learned = score = self._learner.score(features, own.salt if own else 0)
-        reason = ""
+        reason = doubt = ""
         if document.is_mail and document.sender and (own or score > -_SURE):
             score, reason = self._by_origin(document, features, own, score)
-        if not reason and score < self._spam_score + _CAUTION:
+        if not reason and score > self._lowest_line:
+            doubt = self._doubt(document, features, own, score)
+        if not reason and (doubt or score < _SURE):
             if self._is_reported_copy(document, features, own):
-                score, reason = _lifted(score), "a near copy of reported spam"
+                score, reason, doubt = _lifted(score), _COPY, ""
         label: VerdictLabel = "ham" if score < self._ham_score else "unsure"
-        if score > self._spam_score:
+        if score > self._lowest_line and not doubt:
             label = "spam"
-            if not reason and (doubt := self._doubt(document, features, own, score)):
-                label, reason = "unsure", doubt
-                if self._is_reported_copy(document, features, own):
-                    label, reason = "spam", "a near copy of reported spam"
         probability = 0.5 + 0.5 * math.tanh(_STEEPNESS / 2 * score)
-        evidence = (Evidence(f"({reason})", score - learned),) if reason else ()
-        return Verdict(label, probability, score, evidence)
+        if with_reason and (reason or doubt):
+            why = Evidence(f"({reason or doubt})", score - learned)
+            return Verdict(label, probability, score, (why,))
+        return Verdict(label, probability, score)
 
     def _by_origin(
         self, document: Document, features: bytes, own: Profile | None, score: float
@@ -85,34 +88,33 @@ class Judge:
             same_sender = any(copy.sender == sender for _, copy in copies)
             # A user may junk what the operator keeps, but a clone must not sink the original.
             objectors = profiles[: rank + 1] if same_sender else profiles
+            least = closest if closest >= _BEYOND_BOILERPLATE else _BOILERPLATE
             return not any(
                 memory.knows_sender(objector, sender, False)
-                or any(alike >= closest for alike, _ in memory.near_copies(objector, sketch, False))
+                or any(memory.near_copies(objector, sketch, False, least))
                 for objector in objectors
             )
         return False
 
     def _doubt(self, document: Document, features: bytes, own: Profile | None, score: float) -> str:
-        """Why a score above the line is not yet enough, or ""."""
+        """Why a high score is not yet enough, or ""."""
         script = script_of(document.text or document.subject)
-        hams = _hams_in(self._shared, script)
-        if own:
-            # What a user's own lessons add is only as safe as the ham that this user has shown.
-            shared_suffices = self._learner.score(features) > self._line(hams)
-            hams = max(hams * shared_suffices, _hams_in(own, script))
-        if score > self._line(hams):
+        # What a user's own lessons add is only as safe as the ham that this user has shown.
+        shared = min(score, self._learner.score(features)) if own else score
+        if shared > self._line(self._shared, script, document, features):
             return ""
-        kind = f"ham in {NAMES[script]} script" if script else "ham"
-        return f"too little {kind} has been learned to be sure"
+        if own and score > self._line(own, script, document, features):
+            return ""
+        if script and caution.is_foreign(self._shared, script):
+            return f"too little ham in {NAMES[script]} script has been learned to be sure"
+        return "not far enough from ham, for the amount of ham learned"
 
-    def _line(self, hams: int) -> float:
-        if not hams:
-            return math.inf
-        return self._spam_score + _CAUTION / (1 + (hams / _CAUTION_HALVED) ** 2)
-
-
-def _hams_in(profile: Profile, script: int) -> int:
-    return profile.ham_by_script[script] if script else sum(profile.ham_by_script)
+    def _line(self, profile: Profile, script: int, document: Document, features: bytes) -> float:
+        if caution.is_foreign(profile, script):
+            by_headers = self._learner.route_score(features, 0) > caution.FOREIGN_ROUTE
+            return caution.foreign_line(profile) if by_headers else math.inf
+        length = len(document.text) if document.is_mail else None
+        return self._spam_score or caution.spam_line(profile, script, length)
 
 
 def _lifted(score: float) -> float:

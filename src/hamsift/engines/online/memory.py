@@ -49,7 +49,7 @@ class Profile:
     Pairs are indexed by is_spam.
     """
 
-    SIZE = 41 * 8
+    SIZE = 73 * 8
 
     def __init__(self, place: int, key: int, numbers: memoryview) -> None:
         self.place = place
@@ -58,33 +58,38 @@ class Profile:
         self.newest = numbers[0:2]  # slots
         self.cursors = numbers[2:4]
         self.recalled = numbers[4:6]  # ledger positions
-        self.ham_by_script = numbers[6:38]
+        self.by_script = numbers[6:70]  # a pair of counts for each; for script 0, the totals
         self._numbers = numbers
+
+    def count(self, script: int, is_spam: bool, step: int) -> None:
+        self.by_script[is_spam] += step
+        if script:
+            self.by_script[2 * script + is_spam] += step
 
     @property
     def streak(self) -> int:
         """How many lessons in a row were spam, or if negative ham."""
-        return self._numbers[38]
+        return self._numbers[70]
 
     @streak.setter
     def streak(self, value: int) -> None:
-        self._numbers[38] = value
+        self._numbers[70] = value
 
     @property
     def standing(self) -> int:
-        return self._numbers[39]
+        return self._numbers[71]
 
     @standing.setter
     def standing(self, value: int) -> None:
-        self._numbers[39] = value
+        self._numbers[71] = value
 
     @property
     def spent(self) -> int:
-        return self._numbers[40]
+        return self._numbers[72]
 
     @spent.setter
     def spent(self, value: int) -> None:
-        self._numbers[40] = value
+        self._numbers[72] = value
 
 
 class Memory:
@@ -159,7 +164,7 @@ class Memory:
         return bool(self.lessons.first(_ORIGIN, key))
 
     def near_copies(
-        self, profile: Profile | None, sketch: bytes, is_spam: bool
+        self, profile: Profile | None, sketch: bytes, is_spam: bool, least: float = NEAR
     ) -> Iterator[tuple[float, Remembered]]:
         """A reporter's lessons, or with None the crowd's, each with its likeness."""
         salt = _salt(profile.place, is_spam) if profile else _CROWD
@@ -167,7 +172,7 @@ class Memory:
             lesson = self.lessons.read(self.lessons.place(number))
             is_theirs = profile is None or lesson.reporter == profile.place
             alike = likeness(sketch, lesson.sketch)
-            if is_theirs and lesson.is_spam == is_spam and alike >= NEAR:
+            if is_theirs and lesson.is_spam == is_spam and alike >= least:
                 yield alike, lesson
 
 

@@ -15,7 +15,7 @@ _REPLAY_BUDGET = 12_000  # features read for each lesson: a few mails, or dozens
 _LONG_STREAK = 8
 _CROWD = 64
 _ENOUGH_TO_JUDGE = 5  # lessons of each class before the shared model can vouch for anyone
-_COUNTS_AS_HAM_SEEN = 0.5
+_COUNTS_AS_SEEN = 0.5  # the least weight of a lesson that moves the spam line
 
 
 class Teacher:
@@ -37,10 +37,10 @@ class Teacher:
         shared_slot = own_slot = 0
         if record.weight:
             shared_slot = self._teach(self._shared, example.features, is_spam, record.weight)
-            self._count_shared_ham(record, 1)
+            self._count_shared(record, 1)
         if scope:
             own_slot = self._teach(profile, example.features, is_spam, 1.0)
-            profile.ham_by_script[example.script] += not is_spam
+            profile.count(example.script, is_spam, 1)
             if not shared_slot:
                 record = record._replace(spent=0)
             profile.spent += record.spent
@@ -61,7 +61,7 @@ class Teacher:
         record = self._withdraw(place, self._memory.lessons.read(place))
         profile = self._memory.profile_at(record.reporter)
         if profile.place != self._shared.place:
-            profile.ham_by_script[record.script] -= not record.is_spam
+            profile.count(record.script, record.is_spam, -1)
             profile.standing -= record.credit
             profile.spent -= record.spent
         if record.own_slot:
@@ -165,11 +165,11 @@ class Teacher:
         """Take a lesson out of the shared model. It still counts for its reporter."""
         if record.shared_slot:
             self._learner.retract(record.shared_slot)
-        self._count_shared_ham(record, -1)
+        self._count_shared(record, -1)
         record = record._replace(weight=0.0, shared_slot=0)
         self._memory.lessons.write(place, record)
         return record
 
-    def _count_shared_ham(self, record: Remembered, step: int) -> None:
-        if not record.is_spam and record.weight >= _COUNTS_AS_HAM_SEEN:
-            self._shared.ham_by_script[record.script] += step
+    def _count_shared(self, record: Remembered, step: int) -> None:
+        if record.weight >= _COUNTS_AS_SEEN:
+            self._shared.count(record.script, record.is_spam, step)

@@ -1,0 +1,58 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from hamsift.cli.store_options import add_store_arguments, open_filter
+from hamsift.cli.terminal import say
+from hamsift.errors import require
+from hamsift.servers.keys import Keys
+from hamsift.servers.settings import DEFAULT_HTTP, PROTOCOLS, serve_settings
+
+if TYPE_CHECKING:
+    from hamsift.filter import Filter
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "ADDR is host:port, a port on loopback, or a socket's path. With no address here or in "
+        f"the settings, HTTP is on {DEFAULT_HTTP}."
+    )
+    parser.add_argument("--http", metavar="ADDR", help="the JSON API, Akismet's API and the page")
+    parser.add_argument(
+        "--spamd", metavar="ADDR", help="SpamAssassin's protocol, for spamc or Exim"
+    )
+    parser.add_argument("--milter", metavar="ADDR", help="for Postfix or Sendmail")
+    parser.add_argument(
+        "--key",
+        metavar="NAME",
+        help="serve nothing, but print the key of the site NAME or of `operator`, made if need be",
+    )
+    add_store_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.key is not None:
+        with open_filter(arguments, create=True) as spam_filter:
+            print(Keys(spam_filter.folder).ensure(arguments.key))
+        return 0
+    require_extra()
+    addresses = {name: address for name in PROTOCOLS if (address := getattr(arguments, name))}
+    serve_with(arguments.store, open_filter(arguments, create=True), addresses)
+    return 0
+
+
+def require_extra() -> None:
+    for module in ("uvloop", "uvicorn", "httptools", "starlette", "msgspec"):
+        require(module, "serve")
+
+
+def serve_with(
+    location: str | None,
+    spam_filter: "Filter",
+    addresses: Mapping[str, str],
+    on_ready: Callable[[Mapping[str, str]], None] = lambda addresses: None,
+) -> None:
+    from hamsift.servers.supervisor import serve
+
+    settings = serve_settings(spam_filter.settings)._replace(**addresses)  # type: ignore[arg-type]
+    serve(location, spam_filter, settings, say, on_ready)

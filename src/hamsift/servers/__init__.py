@@ -1,0 +1,1 @@
+"""`hamsift serve`: HTTP, spamd's protocol and a milter, each a thin layer over Filter."""

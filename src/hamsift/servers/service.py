@@ -1,0 +1,203 @@
+"""What every protocol asks of a worker's Filter, within the time limit and with its metrics."""
+
+import asyncio
+import contextlib
+import signal
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from hamsift.document import Comment
+from hamsift.errors import HamsiftError, MessageError, NotReady
+from hamsift.filter import Filter, Outcome, report_of
+from hamsift.report import OPERATOR, Report
+from hamsift.servers.metrics import Metrics
+from hamsift.servers.readers import Readers
+from hamsift.servers.settings import ServeSettings
+from hamsift.store.reporters import MAX_NAME
+from hamsift.verdict import Label, Verdict
+
+Result = TypeVar("Result")
+
+# A message up to this size is read on the spot: even a hostile one takes only milliseconds.
+SMALL = 100_000
+_LOG_EVERY = 60.0
+
+
+class Caller(NamedTuple):
+    """Who asks, and how. With neither user nor channel it is the operator."""
+
+    interface: str
+    user: str | None = None
+    channel: str | None = None
+
+
+class Unjudged(HamsiftError):
+    """There is no verdict. `reason` is a label of the metric."""
+
+    def __init__(self, reason: str, explanation: str) -> None:
+        super().__init__(explanation)
+        self.reason = reason
+
+
+class _Overtime(BaseException):
+    """Raised by the alarm. It is no Exception, so that the interrupted code cannot catch it."""
+
+
+class Service:
+    """Lives on a worker's main thread. Whatever writes, or may wait, runs on a second one."""
+
+    def __init__(
+        self,
+        open_filter: Callable[[], Filter],
+        settings: ServeSettings,
+        metrics: Metrics,
+        log: Callable[[str], None],
+    ) -> None:
+        self.settings = settings
+        self.metrics = metrics
+        self._log = log
+        self._logged: dict[str, float] = {}
+        self._filter = open_filter()
+        self._writing_filter = open_filter()
+        self._writer = ThreadPoolExecutor(1)
+        self._readers = Readers()
+        self.folder = self._filter.folder
+        signal.signal(signal.SIGALRM, _raise_overtime)
+
+    async def close(self) -> None:
+        await self._readers.close()
+        await self.with_store(Filter.close)
+        self._writer.shutdown()
+        self._filter.close()
+
+    async def judge(
+        self, message: bytes | Comment, caller: Caller, *, explain: bool = False
+    ) -> Verdict:
+        """Raises Unjudged, and nothing else."""
+        start, limit = time.monotonic(), self.settings.time_limit
+        judge = self._filter.explain if explain else self._filter.classify
+        user = _usable(caller.user)
+        channel = None if user else caller.channel
+        try:
+            if _size(message) <= SMALL:
+                verdict = _within(limit, lambda: judge(message, user, channel=channel))
+            else:
+                async with asyncio.timeout(limit):
+                    document, _ = await self._readers.read(message)
+                verdict = _within(limit, lambda: judge(document, user, channel=channel))
+        except asyncio.CancelledError:
+            raise
+        except BaseException as error:  # a panic in a compiled library is no Exception
+            raise self._unjudged(caller.interface, _reason(error), _safe_text(error)) from error
+        self.metrics.count("verdicts", caller.interface, verdict.label)
+        self.metrics.time_verdict(time.monotonic() - start)
+        return verdict
+
+    async def verdict_or_none(
+        self, message: bytes | Comment | None, caller: Caller, *, explain: bool = False
+    ) -> Verdict | None:
+        """For protocols that let a message pass unjudged. None is one that was too large."""
+        if message is None:
+            self.too_large(caller.interface)
+            return None
+        try:
+            return await self.judge(message, caller, explain=explain)
+        except Unjudged:
+            return None
+
+    def too_large(self, interface: str) -> Unjudged:
+        limit = f"it is over serve.max_bytes ({self.settings.max_bytes:,})"
+        return self._unjudged(interface, "too_large", limit)
+
+    def check_health(self) -> None:
+        _within(self.settings.time_limit, lambda: self._filter.classify("health"))
+
+    async def report(self, message: bytes | Comment, label: Label, caller: Caller) -> Outcome:
+        """Returns once the report is durable."""
+        interface, user, channel = caller
+        try:
+            report = await self._report_of(message, label)
+            outcomes = await self.with_store(
+                lambda store: store.learn_many([report], user, channel=channel)
+            )
+        except Exception as error:
+            self.metrics.count("failed_reports", interface)
+            self.complain(f"{interface}: a report was not stored", error)
+            raise
+        self.metrics.count("reports", interface, label)
+        return next(outcomes.elements())
+
+    async def forget(self, message: bytes | Comment, caller: Caller) -> int:
+        """The caller's reports of a message or, for the operator, everyone's."""
+        report = await self._report_of(message, "ham")
+        return await self.with_store(
+            lambda store: store.forget_many([report], caller.user, channel=caller.channel)
+        )
+
+    async def with_store(self, work: Callable[[Filter], Result]) -> Result:
+        return await asyncio.wrap_future(self._writer.submit(work, self._writing_filter))
+
+    def complain(self, what: str, error: BaseException) -> None:
+        """Log a failure, without message text, and the same kind at most once a minute."""
+        now, kind = time.monotonic(), f"{what} {type(error)}"
+        if now - self._logged.get(kind, -_LOG_EVERY) >= _LOG_EVERY:
+            self._logged[kind] = now
+            self._log(f"{what}: {_safe_text(error)}")
+
+    async def _report_of(self, message: bytes | Comment, label: Label) -> Report:
+        limit = self.settings.time_limit
+        with contextlib.suppress(TimeoutError):
+            if _size(message) <= SMALL:
+                return _within(limit, lambda: report_of((message, label), OPERATOR))
+            async with asyncio.timeout(limit):
+                document, identity = await self._readers.read(message, with_identity=True)
+            return Report(identity, label, OPERATOR, time.time(), document)
+        raise Unjudged("timeout", _safe_text(TimeoutError()))
+
+    def _unjudged(self, interface: str, reason: str, explanation: str) -> Unjudged:
+        problem = Unjudged(reason, explanation)
+        self.metrics.count("unjudged", interface, reason)
+        self.complain(f"{interface}: no verdict ({reason})", problem)
+        return problem
+
+
+def _within(seconds: float, work: Callable[[], Result]) -> Result:
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            return work()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except _Overtime:
+        raise TimeoutError from None
+
+
+def _raise_overtime(*_: object) -> None:
+    raise _Overtime
+
+
+def _size(message: bytes | Comment) -> int:
+    return len(message) if isinstance(message, bytes) else sum(map(len, message))
+
+
+def _usable(user: str | None) -> str | None:
+    """A sender picks the recipient, so an odd name gets the shared verdict and not none."""
+    return user if user and user.strip() and len(user) <= MAX_NAME and user.isprintable() else None
+
+
+def _reason(error: BaseException) -> str:
+    kinds = {TimeoutError: "timeout", MessageError: "unreadable", NotReady: "not_ready"}
+    return next((reason for kind, reason in kinds.items() if isinstance(error, kind)), "error")
+
+
+def _safe_text(error: BaseException) -> str:
+    """Errors about a message, and other libraries' errors, might quote it."""
+    if isinstance(error, TimeoutError):
+        return "it took longer than serve.time_limit"
+    if isinstance(error, MessageError):
+        return "the message is past a limit of parts, nesting or header fields"
+    if isinstance(error, HamsiftError):
+        return str(error)
+    return type(error).__name__

@@ -1,0 +1,49 @@
+"""The [serve] table of the settings."""
+
+import math
+from typing import NamedTuple
+
+from hamsift.reading.limits import MAX_MESSAGE_BYTES
+from hamsift.settings import Settings
+from hamsift.spam_headers import SPAM_POINTS
+
+PROTOCOLS = ("http", "spamd", "milter")
+DEFAULT_HTTP = "127.0.0.1:8783"
+
+
+class ServeSettings(NamedTuple):
+    http: str = ""
+    spamd: str = ""
+    milter: str = ""
+    workers: int = 0  # 0 for one a core
+    allow_tell: bool = False
+    reject_points: float = math.inf  # the milter refuses mail that scores this much
+    time_limit: float = 10.0  # seconds to judge one message
+    max_bytes: int = 40_000_000  # of one request
+    max_connections: int = 500  # for each protocol in each worker
+    idle_seconds: float = 30.0
+    milter_idle_seconds: float = 3600.0  # a milter hears nothing while a mail is being sent
+
+    def addresses(self) -> dict[str, str]:
+        named = {name: getattr(self, name) for name in PROTOCOLS if getattr(self, name)}
+        return named or {"http": DEFAULT_HTTP}
+
+
+_RANGES = {
+    "workers": (0, 1024),
+    "reject_points": (SPAM_POINTS, math.inf),
+    "time_limit": (0.001, 3600),
+    "max_bytes": (1000, MAX_MESSAGE_BYTES),
+    "max_connections": (1, 100_000),
+    "idle_seconds": (0.1, math.inf),
+    "milter_idle_seconds": (0.1, math.inf),
+}
+
+
+def serve_settings(settings: Settings) -> ServeSettings:
+    section = settings.section("serve", ServeSettings)
+    for name, (least, most) in _RANGES.items():
+        if not least <= getattr(section, name) <= most:
+            span = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+            raise settings.error(f"serve.{name} must be {span}")
+    return section

@@ -1,0 +1,76 @@
+"""Runs the recipe in docs/imap.md, changing only its paths and the names of its Unix users."""
+
+import os
+import pwd
+import re
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from hamsift import Filter
+from tests.imap.person import mail, spam
+
+RECIPE = (Path(__file__).parents[2] / "docs/imap.md").read_text().partition("## Dovecot's")[2]
+
+
+@pytest.fixture
+def person(dovecot, person_at, program):
+    def install(server):
+        folder, store = Path(server.folder), os.environ["HAMSIFT_STORE"]
+        me = pwd.getpwuid(os.geteuid())
+        recipe = RECIPE
+        for theirs, ours in {
+            "/etc/dovecot": server.folder,
+            "/var/lib/hamsift": store,
+            "/usr/local/bin/hamsift": f"{sys.executable} -m hamsift",
+            "user = hamsift": f"user = {me.pw_name}",
+            "user = vmail": f"user = {server.mail_user.pw_name}",
+            "-o hamsift -g hamsift": f"-o {me.pw_uid} -g {me.pw_gid}",
+            "\nsievec": f"\n{program('sievec')} -c {server.configuration}",
+        }.items():
+            assert theirs in recipe
+            recipe = recipe.replace(theirs, ours)
+        for path, text in re.findall(r"^`(/\S+)`:\n\n```\w*\n(.*?)```", recipe, re.M | re.S):
+            Path(path).parent.mkdir(exist_ok=True)
+            Path(path).write_text(text)
+        server.configure(f"!include {folder}/conf.d/*.conf\n")
+        for command in re.findall(r"^(?:install|chmod|\S*sievec) .*", recipe, re.M):
+            subprocess.run(command, shell=True, check=True)
+        return ""
+
+    return person_at(dovecot(install))
+
+
+def reports():
+    with Filter() as spam_filter:
+        return [(r.document.subject, r.label, r.reporter.user) for r in spam_filter.reports()]
+
+
+def test_moves_are_the_users_reports(person):
+    for subject in ("junked", "mistake"):
+        person.get(mail(subject))
+        person.move(subject, "INBOX", "Junk")
+    assert reports() == [("junked", "spam", person.login), ("mistake", "spam", person.login)]
+    person.move("mistake", "Junk", "INBOX")
+    person.move("junked", "Junk", "Trash")
+    person.get(mail("delivered"), "Junk")
+    taught = [("junked", "spam", person.login), ("mistake", "ham", person.login)]
+    assert reports() == taught
+
+    person.move("delivered", "Junk", "Trash")
+    person.run()
+    person.get(spam("the filter's own verdict"))
+    person.run()
+    assert person.subjects("Junk") == ["the filter's own verdict"]
+    assert reports() == taught
+    assert "Error" not in person.server.log()
+    ledger = Path(os.environ["HAMSIFT_STORE"], "ledger.sqlite")
+    assert stat.S_IMODE(ledger.stat().st_mode) == 0o660
+
+    ledger.write_bytes(b"damaged" * 1000)
+    person.move("mistake", "INBOX", "Junk")
+    assert "mistake" in person.subjects("Junk")
+    assert "cannot use the store" in person.server.log()
