@@ -245,6 +245,7 @@ class Filter:
             if dry_run:
                 return sum(t.spam + t.ham for s in selections for t in self._ledger.tally(s))
             count = self._ledger.remove(selections)
+            self._erase_from_review(identities)
             self._erase_traces()
         return count
 
@@ -275,7 +276,9 @@ class Filter:
             if keep_classes:
                 self._ledger.check_classes_survive(selection)
             if tallies and not dry_run:
+                identities = {e.identity for p in self._ledger.by_position(selection) for e in p}
                 self._ledger.remove([selection], keep_classes=keep_classes)
+                self._erase_from_review(identities)
                 for model in self._models():
                     if model.exists():
                         with contextlib.suppress(NotReady):
@@ -283,6 +286,11 @@ class Filter:
                 self._erase_traces()
                 self._ledger.compact()
             return tallies
+
+    def _erase_from_review(self, identities: set[bytes]) -> None:
+        from hamsift.review.kept import Kept
+
+        Kept(self.folder).erase(identities)
 
     def _erase_traces(self) -> None:
         had_model = self._model.exists()

@@ -271,6 +271,22 @@ class Ledger(ABC):
             for user, channel, spam, total, first, last in rows
         ]
 
+    def reports_of(self, identities: Sequence[bytes]) -> Iterator[Entry]:
+        return self._entries_in("identity", identities)
+
+    def unsettled(self, since: float, limit: int) -> list[bytes]:
+        """The messages of the newest reports that are not the operator's."""
+        rows = self._query(
+            "SELECT identity FROM reports WHERE time >= ? AND username || channel <> '' "
+            "ORDER BY position DESC LIMIT ?",
+            [since, limit],
+        )
+        return list(dict.fromkeys(bytes(row[0]) for row in rows))
+
+    def times_since(self, since: float) -> list[tuple[float, int]]:
+        """Each report's time, and 1 if it says spam."""
+        return self._query("SELECT time, is_spam FROM reports WHERE time >= ?", [since])
+
     def _entries(self, clause: str, values: Sequence[Any]) -> list[Entry]:
         return [*map(_entry, self._query(f"SELECT {_ENTRY} FROM reports {clause}", values))]
 
