@@ -22,8 +22,8 @@ def server(tmp_path_factory):
 def start(tmp_path):
     """start(time_limit=1) is a server of the test's own, with those [serve] settings."""
     with contextlib.ExitStack() as stack:
-        yield lambda **settings: stack.enter_context(
-            Server(trained_store(tmp_path / "store", **{"workers": 1, **settings}))
+        yield lambda *tables, **settings: stack.enter_context(
+            Server(trained_store(tmp_path / "store", *tables, **{"workers": 1, **settings}))
         )
 
 

@@ -16,12 +16,12 @@ from hamsift import Filter, demo
 from hamsift.servers.settings import PROTOCOLS
 
 
-def trained_store(store, **settings):
+def trained_store(store, other_tables="", **settings):
     """A store that has learned the demo's examples, with these [serve] settings."""
     with Filter(store, settings={}, durable=False) as spam_filter:
         spam_filter.learn_many(demo.lessons())
     lines = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
-    Path(store, "settings.toml").write_text("\n".join(["[serve]", *lines]))
+    Path(store, "settings.toml").write_text("\n".join(["[serve]", *lines, other_tables]))
     return store
 
 

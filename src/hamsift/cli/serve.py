@@ -1,15 +1,11 @@
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 from hamsift.cli.store_options import add_store_arguments, open_filter
 from hamsift.cli.terminal import say
 from hamsift.errors import require
 from hamsift.servers.keys import Keys
 from hamsift.servers.settings import DEFAULT_HTTP, PROTOCOLS, serve_settings
-
-if TYPE_CHECKING:
-    from hamsift.filter import Filter
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,23 +32,20 @@ def run(arguments: Namespace) -> int:
             print(Keys(spam_filter.folder).ensure(arguments.key))
         return 0
     require_extra()
+    from hamsift.servers.supervisor import serve
+
     addresses = {name: address for name in PROTOCOLS if (address := getattr(arguments, name))}
-    serve_with(arguments.store, open_filter(arguments, create=True), addresses)
+    spam_filter = open_filter(arguments, create=True)
+    settings = serve_settings(spam_filter.settings)._replace(**addresses)
+    serve(arguments.store, spam_filter, settings, say, _name_page)
     return 0
+
+
+def _name_page(addresses: Mapping[str, str]) -> None:
+    if "http" in addresses and "/" not in addresses["http"]:
+        say(f"the moderator's page is at http://{addresses['http']}/")
 
 
 def require_extra() -> None:
     for module in ("uvloop", "uvicorn", "httptools", "starlette", "msgspec"):
         require(module, "serve")
-
-
-def serve_with(
-    location: str | None,
-    spam_filter: "Filter",
-    addresses: Mapping[str, str],
-    on_ready: Callable[[Mapping[str, str]], None] = lambda addresses: None,
-) -> None:
-    from hamsift.servers.supervisor import serve
-
-    settings = serve_settings(spam_filter.settings)._replace(**addresses)  # type: ignore[arg-type]
-    serve(location, spam_filter, settings, say, on_ready)

@@ -37,7 +37,10 @@ def earlier_verdicts(ledger: Ledger, kept: Kept) -> dict[Label, dict[VerdictLabe
         "spam": {"ham": 0, "unsure": 0, "spam": 0},
     }
     for identity, reports in reports_by_identity(ledger, list(verdicts)).items():
+        noted = verdicts[identity]
+        if min(report.time for report in reports) < noted.time:
+            continue  # the filter had been told already
         deciding = [report for report in reports if report.reporter == OPERATOR] or reports
         if lead := sum(1 if report.is_spam else -1 for report in deciding):
-            counts["spam" if lead > 0 else "ham"][verdicts[identity]] += 1
+            counts["spam" if lead > 0 else "ham"][noted.label] += 1
     return counts

@@ -17,7 +17,7 @@ from hamsift.verdict import VerdictLabel
 
 FOLDER_NAME = "review"
 MAX_VERDICTS = 10_000
-_VERDICT = struct.Struct("16sB")
+_VERDICT = struct.Struct("<16sdB")
 _LABELS: tuple[VerdictLabel, ...] = ("ham", "unsure", "spam")
 
 
@@ -25,6 +25,11 @@ class Unsure(NamedTuple):
     identity: bytes
     time: float
     document: Document
+
+
+class Noted(NamedTuple):
+    time: float  # of the report that followed
+    label: VerdictLabel
 
 
 class Kept:
@@ -35,43 +40,35 @@ class Kept:
         self._messages = os.path.join(self._folder, "unsure")
         self._verdicts = os.path.join(self._folder, "verdicts")
 
-    def exists(self) -> bool:
-        return os.path.isdir(self._folder)
-
     def erase(self, identities: Collection[bytes]) -> None:
         """Leave no trace of these messages."""
-        if not self.exists():
+        if not os.path.isdir(self._folder):
             return
         with self._lock():
             for identity in identities:
                 self.release(identity)
             verdicts = self.verdicts()
-            if any(identity in verdicts for identity in identities):
-                for identity in identities:
-                    verdicts.pop(identity, None)
+            if [verdicts.pop(identity) for identity in identities if identity in verdicts]:
                 self._write_verdicts(verdicts)
 
     # Unsure messages
 
-    def keep(self, identity: bytes, document: Document, limit: int) -> None:
-        """At the limit, the oldest tenth makes room."""
-        path = self._path(identity)
-        with self._lock():
-            if os.path.exists(path):
-                return
-            if len(os.listdir(self._messages)) >= limit:
-                self.trim(0, limit - 1 - limit // 10)
-            with open(open_private(path, os.O_WRONLY), "wb") as file:
-                file.write(pack(document))
+    def holds(self, identity: bytes) -> bool:
+        return os.path.exists(self._path(identity))
+
+    def keep(self, identity: bytes, document: Document) -> None:
+        self._make_folders()
+        with open(open_private(self._path(identity), os.O_WRONLY), "wb") as file:
+            file.write(pack(document))
 
     def release(self, identity: bytes) -> None:
         with contextlib.suppress(FileNotFoundError):
             os.remove(self._path(identity))
 
-    def trim(self, before: float, limit: int | None = None) -> None:
+    def trim(self, before: float, limit: int) -> None:
         """Drop the messages from before a time, and all but the newest `limit`."""
         for rank, (time, identity) in enumerate(self._newest_first()):
-            if time < before or (limit is not None and rank >= limit):
+            if time < before or rank >= limit:
                 self.release(identity)
 
     def messages(self) -> Iterator[Unsure]:
@@ -97,32 +94,40 @@ class Kept:
     def _path(self, identity: bytes) -> str:
         return os.path.join(self._messages, identity.hex())
 
-    # The verdicts that messages had just before their first report
+    # The verdicts that messages had just before they were reported
 
-    def note_verdict(self, identity: bytes, label: VerdictLabel) -> None:
+    def note_verdict(self, identity: bytes, time: float, label: VerdictLabel) -> None:
         with self._lock():
             with open(open_private(self._verdicts), "r+b") as file:
                 count = file.seek(0, os.SEEK_END) // _VERDICT.size
                 file.seek(count * _VERDICT.size)  # over any record that was cut short
-                file.write(_VERDICT.pack(identity, _LABELS.index(label)))
+                file.write(_VERDICT.pack(identity, time, _LABELS.index(label)))
             if count >= 2 * MAX_VERDICTS:
-                self._write_verdicts(self.verdicts())
+                self._write_verdicts(dict([*self.verdicts().items()][-MAX_VERDICTS:]))
 
-    def verdicts(self) -> dict[bytes, VerdictLabel]:
+    def verdicts(self) -> dict[bytes, Noted]:
+        """The first that was noted for each message, oldest first."""
         try:
             with open(self._verdicts, "rb") as file:
                 data = file.read()
         except FileNotFoundError:
             return {}
-        whole = data[: len(data) - len(data) % _VERDICT.size][-MAX_VERDICTS * _VERDICT.size :]
-        return {identity: _LABELS[code % 3] for identity, code in _VERDICT.iter_unpack(whole)}
+        verdicts: dict[bytes, Noted] = {}
+        whole = data[: len(data) - len(data) % _VERDICT.size]
+        for identity, time, code in _VERDICT.iter_unpack(whole):
+            verdicts.setdefault(identity, Noted(time, _LABELS[code % 3]))
+        return verdicts
 
-    def _write_verdicts(self, verdicts: dict[bytes, VerdictLabel]) -> None:
+    def _write_verdicts(self, verdicts: dict[bytes, Noted]) -> None:
         with open(open_private(self._verdicts, os.O_WRONLY | os.O_TRUNC), "wb") as file:
-            file.writelines(_VERDICT.pack(i, _LABELS.index(label)) for i, label in verdicts.items())
+            for identity, (time, label) in verdicts.items():
+                file.write(_VERDICT.pack(identity, time, _LABELS.index(label)))
 
-    def _lock(self) -> contextlib.AbstractContextManager[bool]:
+    def _make_folders(self) -> None:
         if not os.path.isdir(self._messages):
             make_folder(self._folder)
             make_folder(self._messages)
+
+    def _lock(self) -> contextlib.AbstractContextManager[bool]:
+        self._make_folders()
         return locked(os.path.join(self._folder, "lock"))

@@ -9,11 +9,13 @@ from hamsift.document import Document
 from hamsift.features.sketch import are_near_copies, sketch_of
 from hamsift.ledger.base import Entry, Ledger
 from hamsift.ledger.packing import unpack
+from hamsift.reading.folding import fold
 from hamsift.report import OPERATOR
 from hamsift.review.kept import Kept
 from hamsift.verdict import Verdict
 
-MAX_DISPUTED = 500
+MAX_COPIES = 200  # in one question
+_MAX_DISPUTED = 500
 _MAX_EXAMINED = 3000  # reported messages that are judged again to find the disputed ones
 
 Judge = Callable[[Document], Verdict]
@@ -56,7 +58,7 @@ def questions(
 ) -> list[Question]:
     """The most useful first."""
     reported = _disputed(ledger, judge, since, with_mail)
-    cases = list(itertools.islice(reported, MAX_DISPUTED))
+    cases = list(itertools.islice(reported, _MAX_DISPUTED))
     unsure = [m for m in kept.messages() if m.time >= since and _may_show(m.document, with_mail)]
     has_reports = reports_by_identity(ledger, [message.identity for message in unsure])
     cases += [
@@ -74,7 +76,17 @@ def reports_by_identity(ledger: Ledger, identities: Sequence[bytes]) -> dict[byt
     return found
 
 
-def document_of(ledger: Ledger, reports: Sequence[Entry]) -> Document | None:
+def documents_of(ledger: Ledger, kept: Kept, identities: Sequence[bytes]) -> dict[bytes, Document]:
+    """Of those messages that are still stored."""
+    reports = reports_by_identity(ledger, identities)
+    return {
+        identity: document
+        for identity in identities
+        if (document := _document_of(ledger, reports.get(identity, [])) or kept.document(identity))
+    }
+
+
+def _document_of(ledger: Ledger, reports: Sequence[Entry]) -> Document | None:
     return next((unpack(packed) for _, packed in ledger.with_documents(reports[:1])), None)
 
 
@@ -83,10 +95,10 @@ def _disputed(ledger: Ledger, judge: Judge, since: float, with_mail: bool) -> It
     by_identity = reports_by_identity(ledger, identities)
     for identity in identities:
         reports = by_identity.get(identity, [])
-        document = document_of(ledger, reports)
-        if document is None or not _may_show(document, with_mail):
-            continue
         if any(report.reporter == OPERATOR for report in reports):
+            continue
+        document = _document_of(ledger, reports)
+        if document is None or not _may_show(document, with_mail):
             continue
         verdict = judge(document)
         if {"spam" if report.is_spam else "ham" for report in reports} != {verdict.label}:
@@ -99,15 +111,30 @@ def _may_show(document: Document, with_mail: bool) -> bool:
 
 def _grouped(cases: list[Case]) -> list[Question]:
     """Each copy is near the message that is shown, and not merely near another copy."""
-    groups: list[tuple[bytes, Question]] = []
+    groups: list[tuple[bytes, str, Question]] = []
     for case in cases:
         sketch = sketch_of(case.document)
-        for shown_sketch, question in groups:
-            shown = question.cases[0].document
-            is_same = (shown.text, shown.subject) == (case.document.text, case.document.subject)
-            if (is_same and shown.text) or are_near_copies(sketch, shown_sketch):
+        # A short text has no sketch, so it must be the same but for case, spacing and disguises.
+        words = "" if sketch else _words(case.document)
+        for shown_sketch, shown_words, question in groups:
+            is_near = words == shown_words if words else are_near_copies(sketch, shown_sketch)
+            if is_near and _may_join(case, question):
                 question.cases.append(case)
                 break
         else:
-            groups.append((sketch, Question([case])))
-    return [question for _, question in groups]
+            groups.append((sketch, words, Question([case])))
+    return [question for *_, question in groups]
+
+
+def _words(document: Document) -> str:
+    return " ".join(fold(f"{document.subject} {document.text}").casefold().split())
+
+
+def _may_join(case: Case, question: Question) -> bool:
+    """Calling a phishing clone spam must not condemn the mail that it imitates."""
+    shown = question.cases[0]
+    if len(question.cases) == MAX_COPIES or case.document.is_mail != shown.document.is_mail:
+        return False
+    if not case.document.is_mail or case.document.sender == shown.document.sender:
+        return True
+    return all(report.is_spam for report in (*case.reports, *shown.reports))

@@ -9,11 +9,9 @@ from collections.abc import Iterator
 from hamsift.servers.settings import PROTOCOLS
 
 _INTERFACES = (*PROTOCOLS, "akismet")
+_VERDICTS = ("ham", "unsure", "spam")
 _COUNTERS: dict[str, tuple[str, dict[str, tuple[str, ...]]]] = {
-    "verdicts": (
-        "Messages judged.",
-        {"interface": _INTERFACES, "label": ("ham", "unsure", "spam")},
-    ),
+    "verdicts": ("Messages judged.", {"interface": _INTERFACES, "label": _VERDICTS}),
     "unjudged": (
         "Messages that got no verdict.",
         {
@@ -47,6 +45,7 @@ class Metrics:
     """Made before forking. Each process writes a row of its own, so there is no lock."""
 
     def __init__(self, workers: int) -> None:
+        self.workers = workers
         rows = workers + 1  # the last is the parent's
         table = memoryview(mmap.mmap(-1, rows * _WIDTH * 8)).cast("d")
         self._rows = [table[row * _WIDTH : (row + 1) * _WIDTH] for row in range(rows)]
@@ -76,6 +75,16 @@ class Metrics:
 
     def last_beat(self, row: int) -> float:
         return self._rows[row][_HEARTBEAT]
+
+    def verdicts(self) -> dict[str, int]:
+        return {
+            label: sum(
+                int(row[_COLUMNS["verdicts", interface, label]])
+                for row in self._rows
+                for interface in _INTERFACES
+            )
+            for label in _VERDICTS
+        }
 
     def as_text(self) -> str:
         return "".join(f"{line}\n" for line in self._lines())

@@ -1,20 +1,25 @@
 """What every protocol asks of a worker's Filter, within the time limit and with its metrics."""
 
 import asyncio
-import contextlib
 import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-from hamsift.document import Comment
+from hamsift.document import Comment, Document, Message
 from hamsift.errors import HamsiftError, MessageError, NotReady
-from hamsift.filter import Filter, Outcome, report_of
+from hamsift.filter import Filter, Outcome
+from hamsift.ledger.base import Ledger
+from hamsift.reading import read
+from hamsift.reading.identity import identify
 from hamsift.report import OPERATOR, Report
+from hamsift.servers.keeper import Keeper
 from hamsift.servers.metrics import Metrics
 from hamsift.servers.readers import Readers
 from hamsift.servers.settings import ServeSettings
+from hamsift.settings import Settings
+from hamsift.store.location import open_ledger
 from hamsift.store.reporters import MAX_NAME
 from hamsift.verdict import Label, Verdict
 
@@ -33,6 +38,17 @@ class Caller(NamedTuple):
     channel: str | None = None
 
 
+class Store(NamedTuple):
+    """All that a worker needs to open the store for itself."""
+
+    location: str
+    engine: str
+    settings: Settings
+
+    def open_filter(self) -> Filter:
+        return Filter(self.location, self.engine, settings=self.settings, create=False, wait=False)
+
+
 class Unjudged(HamsiftError):
     """There is no verdict. `reason` is a label of the metric."""
 
@@ -46,11 +62,11 @@ class _Overtime(BaseException):
 
 
 class Service:
-    """Lives on a worker's main thread. Whatever writes, or may wait, runs on a second one."""
+    """Lives on a worker's main thread. Whatever writes, or may wait, runs on another."""
 
     def __init__(
         self,
-        open_filter: Callable[[], Filter],
+        store: Store,
         settings: ServeSettings,
         metrics: Metrics,
         log: Callable[[str], None],
@@ -59,15 +75,22 @@ class Service:
         self.metrics = metrics
         self._log = log
         self._logged: dict[str, float] = {}
-        self._filter = open_filter()
-        self._writing_filter = open_filter()
+        self._location = store.location
+        self._filter = store.open_filter()
+        self._writing_filter = store.open_filter()
         self._writer = ThreadPoolExecutor(1)
+        self._reviewer = ThreadPoolExecutor(1)  # so that no report waits for the review queue
+        self._ledger: Ledger | None = None
         self._readers = Readers()
         self.folder = self._filter.folder
+        self.keeper = Keeper(self.folder, settings, metrics.workers)
         signal.signal(signal.SIGALRM, _raise_overtime)
 
     async def close(self) -> None:
         await self._readers.close()
+        self._reviewer.shutdown()
+        if self._ledger:
+            self._ledger.close()
         await self.with_store(Filter.close)
         self._writer.shutdown()
         self._filter.close()
@@ -80,17 +103,28 @@ class Service:
         judge = self._filter.explain if explain else self._filter.classify
         user = _usable(caller.user)
         channel = None if user else caller.channel
+        may_keep, identity = self.keeper.wants(isinstance(message, bytes)), b""
+
+        def judged(message: Message) -> tuple[Document, Verdict]:
+            document = read(message)
+            return document, judge(document, user, channel=channel)
+
         try:
             if _size(message) <= SMALL:
-                verdict = _within(limit, lambda: judge(message, user, channel=channel))
+                document, verdict = _within(limit, judged, message)
             else:
                 async with asyncio.timeout(limit):
-                    document, _ = await self._readers.read(message)
-                verdict = _within(limit, lambda: judge(document, user, channel=channel))
+                    document, identity = await self._readers.read(message, with_identity=may_keep)
+                document, verdict = _within(limit, judged, document)
         except asyncio.CancelledError:
             raise
         except BaseException as error:  # a panic in a compiled library is no Exception
             raise self._unjudged(caller.interface, _reason(error), _safe_text(error)) from error
+        if may_keep and verdict.label == "unsure":
+            try:
+                self.keeper.keep_unsure(identity or identify(message), document)
+            except OSError as error:
+                self.complain("an unsure message was not kept for review", error)
         self.metrics.count("verdicts", caller.interface, verdict.label)
         self.metrics.time_verdict(time.monotonic() - start)
         return verdict
@@ -112,22 +146,26 @@ class Service:
         return self._unjudged(interface, "too_large", limit)
 
     def check_health(self) -> None:
-        _within(self.settings.time_limit, lambda: self._filter.classify("health"))
+        _within(self.settings.time_limit, self._filter.classify, "health")
 
-    async def report(self, message: bytes | Comment, label: Label, caller: Caller) -> Outcome:
+    async def report(
+        self, message: bytes | Comment | Report, label: Label, caller: Caller
+    ) -> Outcome:
         """Returns once the report is durable."""
         interface, user, channel = caller
         try:
-            report = await self._report_of(message, label)
-            outcomes = await self.with_store(
-                lambda store: store.learn_many([report], user, channel=channel)
+            report = (
+                message if isinstance(message, Report) else await self._report_of(message, label)
+            )
+            outcome = await self.with_store(
+                lambda store: self.keeper.learn(store, report, user, channel)
             )
         except Exception as error:
             self.metrics.count("failed_reports", interface)
             self.complain(f"{interface}: a report was not stored", error)
             raise
         self.metrics.count("reports", interface, label)
-        return next(outcomes.elements())
+        return outcome
 
     async def forget(self, message: bytes | Comment, caller: Caller) -> int:
         """The caller's reports of a message or, for the operator, everyone's."""
@@ -139,6 +177,26 @@ class Service:
     async def with_store(self, work: Callable[[Filter], Result]) -> Result:
         return await asyncio.wrap_future(self._writer.submit(work, self._writing_filter))
 
+    async def with_ledger(self, work: Callable[[Filter, Ledger], Result]) -> Result:
+        """For the moderator's page, which asks the ledger what Filter does not tell."""
+
+        def run() -> Result:
+            self._ledger = self._ledger or open_ledger(self._location, create=False, durable=True)
+            return work(self._writing_filter, self._ledger)
+
+        return await asyncio.wrap_future(self._reviewer.submit(run))
+
+    async def read(self, message: bytes | Comment) -> tuple[Document, bytes]:
+        """With its identity, and within the time limit."""
+        limit = self.settings.time_limit
+        try:
+            if _size(message) <= SMALL:
+                return _within(limit, read, message), identify(message)
+            async with asyncio.timeout(limit):
+                return await self._readers.read(message, with_identity=True)
+        except TimeoutError as error:
+            raise Unjudged("timeout", _safe_text(error)) from error
+
     def complain(self, what: str, error: BaseException) -> None:
         """Log a failure, without message text, and the same kind at most once a minute."""
         now, kind = time.monotonic(), f"{what} {type(error)}"
@@ -147,14 +205,8 @@ class Service:
             self._log(f"{what}: {_safe_text(error)}")
 
     async def _report_of(self, message: bytes | Comment, label: Label) -> Report:
-        limit = self.settings.time_limit
-        with contextlib.suppress(TimeoutError):
-            if _size(message) <= SMALL:
-                return _within(limit, lambda: report_of((message, label), OPERATOR))
-            async with asyncio.timeout(limit):
-                document, identity = await self._readers.read(message, with_identity=True)
-            return Report(identity, label, OPERATOR, time.time(), document)
-        raise Unjudged("timeout", _safe_text(TimeoutError()))
+        document, identity = await self.read(message)
+        return Report(identity, label, OPERATOR, time.time(), document)
 
     def _unjudged(self, interface: str, reason: str, explanation: str) -> Unjudged:
         problem = Unjudged(reason, explanation)
@@ -163,11 +215,11 @@ class Service:
         return problem
 
 
-def _within(seconds: float, work: Callable[[], Result]) -> Result:
+def _within(seconds: float, work: Callable[[Message], Result], message: Message) -> Result:
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds)
         try:
-            return work()
+            return work(message)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except _Overtime:

@@ -23,6 +23,9 @@ class ServeSettings(NamedTuple):
     max_connections: int = 500  # for each protocol in each worker
     idle_seconds: float = 30.0
     milter_idle_seconds: float = 3600.0  # a milter hears nothing while a mail is being sent
+    review_mail: bool = False  # whether people's mail is kept for review, and shown
+    review_messages: int = 1000  # the most unsure messages that are kept
+    review_days: float = 14.0
 
     def addresses(self) -> dict[str, str]:
         named = {name: getattr(self, name) for name in PROTOCOLS if getattr(self, name)}
@@ -37,6 +40,8 @@ _RANGES = {
     "max_connections": (1, 100_000),
     "idle_seconds": (0.1, math.inf),
     "milter_idle_seconds": (0.1, math.inf),
+    "review_messages": (0, 5000),
+    "review_days": (0, 3650),
 }
 
 

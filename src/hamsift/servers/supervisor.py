@@ -1,8 +1,8 @@
 """The parent process: prepares the store, listens, and keeps a worker on each core."""
 
 import contextlib
-import functools
 import gc
+import itertools
 import os
 import resource
 import signal
@@ -17,16 +17,20 @@ from hamsift.filter import Filter
 from hamsift.parallel import cores
 from hamsift.reading import read
 from hamsift.servers.addresses import is_local, listening, name_of
+from hamsift.servers.keeper import Keeper
 from hamsift.servers.keys import FIRST_SITE, OPERATOR, Keys
 from hamsift.servers.metrics import Metrics
-from hamsift.servers.service import Service
+from hamsift.servers.service import Service, Store
 from hamsift.servers.settings import ServeSettings
 from hamsift.servers.worker import STOP_SIGNALS, work
+from hamsift.store.location import default_location
 
 Log = Callable[[str], None]
 
 _RESTART_SECONDS = 1.0  # the least time between two starts of a worker
 _GRACE_SECONDS = 5.0
+_TICK = 0.1
+_EXPIRE_EVERY = 600  # ticks
 # Reading this loads what HTML and legacy charsets need, once, into memory that workers share.
 _WARM_UP = "Subject: a\nContent-Type: text/html\n\n<p>中文的邮件 a.example</p>".encode("gbk")
 
@@ -36,7 +40,7 @@ def serve(
     prepared: Filter,
     settings: ServeSettings,
     log: Log,
-    on_ready: Callable[[Mapping[str, str]], None] = lambda addresses: None,
+    on_ready: Callable[[Mapping[str, str]], None],
 ) -> None:
     """Answer until SIGTERM or SIGINT. Closes `prepared`, since no database survives a fork."""
     with prepared:
@@ -44,9 +48,9 @@ def serve(
             log(f"messages go unjudged for now: {problem}")
     if "http" in settings.addresses():
         _make_keys(Keys(prepared.folder), log)
-    open_filter = functools.partial(
-        Filter, location, prepared.engine, settings=prepared.settings, create=False, wait=False
-    )
+    store = Store(location or default_location(), prepared.engine, prepared.settings)
+    keeper = Keeper(prepared.folder, settings)
+    keeper.drop_unwanted()
     read(_WARM_UP)
     gc.freeze()
     _allow_open_files(3 * settings.max_connections + 256)
@@ -55,14 +59,14 @@ def serve(
             protocol: stack.enter_context(listening(address))
             for protocol, address in settings.addresses().items()
         }
-        workers = stack.enter_context(_Workers(open_filter, settings, listeners, log))
+        workers = stack.enter_context(_Workers(store, settings, listeners, log))
         for protocol, listener in listeners.items():
             log(f"{protocol} is listening on {name_of(listener)}")
             if not is_local(listener):
                 lack = "encryption" if protocol == "http" else "encryption or authentication"
                 log(f"other machines can reach {protocol}, which has no {lack}")
         on_ready({protocol: name_of(listener) for protocol, listener in listeners.items()})
-        workers.keep_running()
+        workers.keep_running(keeper)
 
 
 def _make_keys(keys: Keys, log: Log) -> None:
@@ -83,12 +87,12 @@ def _allow_open_files(wanted: int) -> None:
 class _Workers(contextlib.AbstractContextManager["_Workers"]):
     def __init__(
         self,
-        open_filter: Callable[[], Filter],
+        store: Store,
         settings: ServeSettings,
         listeners: Mapping[str, socket.socket],
         log: Log,
     ) -> None:
-        self._open_filter = open_filter
+        self._store = store
         self._settings = settings
         self._listeners = listeners
         self._log = log
@@ -113,11 +117,16 @@ class _Workers(contextlib.AbstractContextManager["_Workers"]):
             time.sleep(0.01)
             self._check()
 
-    def keep_running(self) -> None:
-        while not self._is_stopping:
+    def keep_running(self, keeper: Keeper) -> None:
+        for tick in itertools.count():
+            if self._is_stopping:
+                return
+            if tick % _EXPIRE_EVERY == 0:
+                with contextlib.suppress(OSError):  # a worker logs a store that cannot be written
+                    keeper.expire()
             self._check()
             self._fill_rows()
-            time.sleep(0.1)
+            time.sleep(_TICK)
 
     def _stop(self, *_: object) -> None:
         self._is_stopping = True
@@ -151,7 +160,7 @@ class _Workers(contextlib.AbstractContextManager["_Workers"]):
         status = 1
         try:
             self._metrics.take_row(row)
-            service = Service(self._open_filter, self._settings, self._metrics, self._log)
+            service = Service(self._store, self._settings, self._metrics, self._log)
             uvloop.run(work(service, self._listeners, parent))
             status = 0
         except Exception as error:

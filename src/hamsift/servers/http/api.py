@@ -3,21 +3,17 @@
 import asyncio
 from typing import Any
 
-from starlette.routing import Route
-
 from hamsift.filter import Filter
 from hamsift.servers.http import shapes
-from hamsift.servers.http.endpoints import Endpoint, route
+from hamsift.servers.http.endpoints import Endpoint
 from hamsift.servers.http.openapi import openapi_document
-from hamsift.servers.keys import Keys
 from hamsift.servers.service import Caller, Service, Unjudged
 
 
 class Api:
-    def __init__(self, service: Service, keys: Keys) -> None:
+    def __init__(self, service: Service) -> None:
         self._service = service
-        self._keys = keys
-        self._endpoints = [
+        self.endpoints = [
             Endpoint("/v1/classify", "site", self.classify, shapes.Question, judges=True),
             Endpoint(
                 "/v1/classify-many", "site", self.classify_many, shapes.Questions, judges=True
@@ -31,9 +27,6 @@ class Api:
             Endpoint("/health", "anyone", self.health),
             Endpoint("/openapi.json", "anyone", self.openapi),
         ]
-
-    def routes(self) -> list[Route]:
-        return [route(endpoint, self._service, self._keys) for endpoint in self._endpoints]
 
     async def classify(self, asked: shapes.Question, site: str | None) -> shapes.Verdict:
         """Judge a comment or a mail."""
@@ -93,4 +86,4 @@ class Api:
 
     async def openapi(self, *_: object) -> dict[str, Any]:
         """This document."""
-        return openapi_document(self._endpoints)
+        return openapi_document(self.endpoints)

@@ -12,6 +12,9 @@ from uvicorn.server import ServerState
 from hamsift.servers.connections import Crowd
 from hamsift.servers.http.akismet import Akismet
 from hamsift.servers.http.api import Api
+from hamsift.servers.http.endpoints import route
+from hamsift.servers.http.moderation import Moderation
+from hamsift.servers.http.page import page_routes
 from hamsift.servers.keys import Keys
 
 _MAX_HEAD = 65_536
@@ -20,7 +23,9 @@ _MAX_HEAD = 65_536
 class HttpServer:
     def __init__(self, crowd: Crowd) -> None:
         service, keys = crowd.service, Keys(crowd.service.folder)
-        routes = [*Api(service, keys).routes(), *Akismet(service, keys).routes()]
+        endpoints = [*Api(service).endpoints, *Moderation(service).endpoints()]
+        routes = [route(endpoint, service, keys) for endpoint in endpoints]
+        routes += [*Akismet(service, keys).routes(), *page_routes()]
         logging.getLogger("uvicorn.error").disabled = True  # its tracebacks might quote a message
         self._crowd = crowd
         self._state = ServerState()

@@ -1,6 +1,6 @@
 // A message with its verdict and highlighted evidence.
 
-import { make, note, percent, tag } from "./shared.js";
+import { make, note, tag } from "./shared.js";
 
 const side = (weight) => (weight > 0 ? "spam" : "ham");
 const signed = (weight) => `${weight > 0 ? "+" : "−"}${Math.abs(weight).toFixed(2)}`;
@@ -11,10 +11,18 @@ export function language(text) {
   return Object.keys(scripts).find((name) => scripts[name].test(text)) ?? "";
 }
 
-function marked(name, properties, runs) {
+// Nearly every word weighs something, so colour goes by weight, and the faintest get none.
+const FAINT = 0.2;
+const MAX_PIECES = 8;
+
+function marked(name, properties, runs, strongest) {
   const lang = language(runs.map(([text]) => text).join(""));
-  const pieces = runs.map(([text, weight]) =>
-    weight ? make("mark", { className: side(weight), title: signed(weight) }, text) : text);
+  const pieces = runs.map(([text, weight]) => {
+    if (Math.abs(weight) <= FAINT * strongest) return text;
+    const mark = make("mark", { className: side(weight), title: signed(weight) }, text);
+    mark.style.setProperty("--strength", `${30 + (70 * Math.abs(weight)) / strongest}%`);
+    return mark;
+  });
   return make(name, { ...properties, lang, dir: "auto" }, ...pieces);
 }
 
@@ -24,17 +32,27 @@ export function listed(heading, className, items) {
   return [make("h3", {}, heading), list];
 }
 
-export function shown(message, ...remarks) {
+const chance = (p) => (p < 0.01 ? "under 1%" : p > 0.99 ? "over 99%" : `${Math.round(100 * p)}%`);
+
+export function shown(message, remarks = [], when = "") {
   const { verdict, subject, text, sender } = message;
   const kind = message.is_mail ? "Mail" : "Comment";
-  const evidence = verdict.evidence.map(({ text, weight }) =>
-    tag(side(weight), make("bdi", {}, text), " ", make("b", {}, signed(weight))));
+  const quoted = [...subject, ...text].map(([, weight]) => Math.abs(weight));
+  const strongest = Math.max(0, ...quoted);
+  // A piece without any weight is the filter's reason for its doubt.
+  const evidence = verdict.evidence
+    .filter(({ weight }) => !weight || Math.abs(weight) >= 0.005)
+    .slice(0, MAX_PIECES)
+    .map(({ text, weight }) => weight
+      ? tag(side(weight), make("bdi", {}, text), " ", make("b", {}, signed(weight)))
+      : tag("unsure", text));
   return [
     make("div", { className: "row" },
-      tag(verdict.label, `${verdict.label} · ${percent(verdict.probability)} spam`), ...remarks),
-    subject.length > 0 && marked("h2", {}, subject),
-    note(kind, sender && " from ", make("bdi", {}, sender)),
-    marked("div", { className: "text", tabIndex: 0 }, text),
+      tag(verdict.label, `Filter says ${verdict.label}`), ...remarks,
+      make("span", { className: "note chance" }, `${chance(verdict.probability)} likely spam`)),
+    subject.length > 0 && marked("h2", {}, subject, strongest),
+    note(kind, sender && " from ", make("bdi", {}, sender), when && ` · ${when}`),
+    marked("div", { className: "text" }, text, strongest),
     message.is_clipped && note("The rest of the text is not shown."),
     ...listed("Evidence: + for spam, − for ham", "row evidence", evidence),
     ...listed("Links", "", message.links),

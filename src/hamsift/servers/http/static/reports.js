@@ -57,7 +57,7 @@ function row({ user, channel, spam, ham, trust, last }) {
     className: "plain",
     ariaLabel: `Undo the reports of ${name}`,
     onclick: () => act(() => undoReporter(name, reporter)),
-  }, "Undo");
+  }, "Undo all");
   return make("tr", {},
     make("th", { scope: "row" }, make(reporter ? "bdi" : "b", {}, name)),
     ...[spam, ham].map((count) => make("td", {}, count.toLocaleString("en"))),

@@ -1,0 +1,1 @@
+from tests.servers.conftest import start  # noqa: F401
