@@ -12,6 +12,8 @@ from hamsift import Filter
 from hamsift.document import Document
 from hamsift.engines.base import Lesson, Outdated
 from hamsift.engines.graham.engine import GrahamEngine
+from hamsift.engines.graham.table import CountTable, empty_table
+from hamsift.engines.graham.tokens import packed
 from hamsift.features.word_scan import key_of
 from hamsift.report import OPERATOR, Reporter
 from hamsift.settings import Settings
@@ -80,6 +82,24 @@ def test_a_users_reports_count_for_that_user_alone(tmp_path):
         assert (details["spam"], details["ham"]) == (1, 0)
         assert spam_filter.classify("my pills", "ann").label == "ham"
         assert spam_filter.describe()["documents"] == 4
+
+
+def test_a_channels_reports_count_for_that_channel_until_it_is_trusted(tmp_path):
+    with Filter(tmp_path / "s", "graham") as spam_filter:
+        spam_filter.learn_many(BASE)
+        spam_filter.learn_many([(f"my pills {n}", "ham") for n in range(5)], channel="web")
+        own = spam_filter.classify("my pills", channel="web")
+        assert own.label == "ham"
+        assert spam_filter.classify("my pills", "web").label != "ham"
+    with Filter(tmp_path / "s", "graham", settings={"channels": {"web": 1}}) as spam_filter:
+        assert spam_filter.classify("my pills") == own
+
+
+def test_a_key_worked_out_from_two_users_names_stays_with_its_reporter():
+    table = CountTable(empty_table(10))
+    word, ann, bob = key_of("lunch"), key_of("ann", "user"), key_of("bob", "user")
+    table.count(packed([word ^ ann ^ bob]), ann, True, 1)
+    assert table.counts(packed([word]), bob) == bytes(8)
 
 
 def test_a_reader_follows_a_table_that_grows(tmp_path):

@@ -136,6 +136,7 @@ def test_a_script_seen_only_in_spam_is_unsure(explain, method):
     verdict = explain("我们公司今天可以休息", PILLS + LUNCH + spam, method=method)
     assert (verdict.label, verdict.probability > 0.999) == ("unsure", True)
     assert "too little ham" in verdict.evidence[-1].text
+    assert explain("我们公司今天可以休息", method=method, min_ham=0).label == "spam"
     ham = [(f"我们明天一起吃饭 {n}", "ham") for n in range(40)]
     assert explain("公司可以代开发票", ham, method=method).label == "spam"
 
@@ -172,7 +173,7 @@ def test_a_bad_setting_is_named(explain, settings):
 def test_the_comment_file_through_the_commands(tmp_path, hamsift):
     lines = [f"<comment:{text}><spam:{int(label == 'spam')}>" for text, label in EXAMPLE]
     (tmp_path / "c.txt").write_text("\n".join([*lines, "no comment", "<comment:a><spam:eh>"]))
-    learned = hamsift("learn", "--engine", "graham", "--json", tmp_path / "c.txt", status=1)
+    learned = hamsift("learn", "--engine", "graham", "--json", tmp_path / "c.txt")
     summary = json.loads(learned.stdout)
     assert summary["errors"] == 2
     assert summary["model"] == {

@@ -81,9 +81,8 @@ class GrahamEngine(Engine[Example]):
 
     def _add(self, lessons: Sequence[tuple[Lesson, Example]]) -> None:
         records = {
-            position: Record(_SHARED if trust == 1 else _owner(reporter.user), is_spam, *example)
+            position: Record(_SHARED if trust == 1 else _owner(reporter.scope), is_spam, *example)
             for (position, _, is_spam, reporter, trust), example in lessons
-            if trust == 1 or reporter.user
         }
         self._files.remember(records)
         for record in records.values():
@@ -122,7 +121,7 @@ class GrahamEngine(Engine[Example]):
         if counts == bytes(len(counts)):
             doubt = "no word is known"
         elif probability + _ROUNDING >= settings.spam_threshold:
-            if self._has_enough_ham(tokens, counts, owner):
+            if not settings.min_ham or self._has_enough_ham(tokens, counts, owner):
                 label = "spam"
             else:
                 doubt = "too little ham in this script to call it spam"
@@ -152,8 +151,8 @@ def _probability(log_odds: float) -> float:
     return (1 if log_odds > 0 else odds) / (1 + odds)
 
 
-def _owner(user: str) -> int:
-    return key_of(user, "user") if user else _SHARED
+def _owner(scope: str) -> int:
+    return key_of(scope, "user") if scope else _SHARED
 
 
 def _tallies(tokens: Tokens) -> bytes:

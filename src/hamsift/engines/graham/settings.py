@@ -11,7 +11,7 @@ class GrahamSettings(NamedTuple):
     words: int = 40  # how many to keep
     spam_threshold: float = 0.999
     ham_threshold: float = 0.4
-    min_ham: int = 10  # in a message's script, before any such message is called spam
+    min_ham: int = 10  # in a message's script, before such a message is spam; 0 waives it
     hapax_threshold: int = 2  # a word in fewer documents than this is a hapax
     hapax_probability: float = 0.4
     strength: float = 0.3  # Robinson's s: the prior is worth so many documents
@@ -33,7 +33,7 @@ _RANGES = {
     "words": (1, 1000),
     "spam_threshold": (0.001, 1),
     "ham_threshold": (0, 1),
-    "min_ham": (1, 10**9),
+    "min_ham": (0, 10**9),
     "hapax_threshold": (0, 10**9),
     "hapax_probability": (0.01, 0.99),
     "strength": (0.001, 1000),

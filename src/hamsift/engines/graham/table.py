@@ -21,11 +21,11 @@ _HALF = cython.declare(cython.ulonglong, 0xFFFFFFFF)
 _MOST_PROBES = cython.declare(cython.int, 4096)  # only a damaged table needs more
 
 
-def empty_table(entries: int) -> memoryview:
+def empty_table(entries: int, secret: int = 0) -> memoryview:
     """A table with room for at least so many entries."""
     slots = 1 << max(10, (2 * entries).bit_length())
     buffer = memoryview(bytearray(8 * _HEADER + 16 * slots)).cast("Q")
-    buffer[0], buffer[1], buffer[2] = _MAGIC, int.from_bytes(os.urandom(8)) | 1, slots
+    buffer[0], buffer[1], buffer[2] = _MAGIC, (secret or int.from_bytes(os.urandom(8))) | 1, slots
     return buffer
 
 
@@ -70,7 +70,7 @@ class CountTable:
         live: cython.Py_ssize_t = 0
         for at in range(_HEADER, _HEADER + 2 * self._slots, 2):
             live += self._numbers[at] > _ERASED
-        buffer = empty_table((live + entries) * 5 // 4)
+        buffer = empty_table((live + entries) * 5 // 4, self._scatter)
         copy: CountTable = CountTable(buffer)
         for at in range(_HEADER, _HEADER + 2 * self._slots, 2):
             if (key := self._numbers[at]) > _ERASED:
@@ -89,6 +89,7 @@ class CountTable:
         numbers: cython.p_ulonglong = cython.cast(
             cython.p_ulonglong, cython.cast(cython.p_char, keys)
         )
+        owner = self._disguised(owner)
         shift: cython.int = 0 if is_spam else 32
         change: cython.Py_ssize_t = 0
         index: cython.Py_ssize_t
@@ -108,6 +109,7 @@ class CountTable:
         numbers: cython.p_ulonglong = cython.cast(
             cython.p_ulonglong, cython.cast(cython.p_char, keys)
         )
+        owner = self._disguised(owner)
         found = bytearray(len(keys))
         pairs: cython.p_uint = cython.cast(cython.p_uint, cython.cast(cython.p_char, found))
         index: cython.Py_ssize_t
@@ -117,6 +119,13 @@ class CountTable:
                 value += self._numbers[self._find(_owned(numbers[index], owner)) + 1]
             pairs[2 * index], pairs[2 * index + 1] = value & _HALF, value >> 32
         return found
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def _disguised(self, owner: cython.ulonglong) -> cython.ulonglong:
+        """Without the secret, nobody can work out a word that lands among another user's counts."""
+        return owner * self._scatter
 
     @cython.cfunc
     @cython.inline
