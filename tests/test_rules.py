@@ -121,3 +121,9 @@ def test_rules_are_measured_alone(tmp_path, hamsift):
     words = ["evaluate", "--engine", "rules", "--json", "--settings", "settings.toml", "t.csv"]
     figures = json.loads(hamsift(*words, cwd=tmp_path).stdout)
     assert (figures["ham_lost_percent"], figures["spam_missed_percent"]) == (25, 50)
+
+
+def test_measuring_no_rules_says_that_there_are_none(tmp_path, hamsift):
+    (tmp_path / "t.csv").write_text("label,text\nspam,buy pills\nham,lunch\n")
+    result = hamsift("evaluate", "--engine", "rules", tmp_path / "t.csv", status=2)
+    assert b"needs a [[rules]] entry" in result.stderr

@@ -72,6 +72,7 @@ class RulesEngine(Engine[None]):
 
     def __init__(self, settings: Settings) -> None:
         self._rules = Rules(settings)
+        self._settings = settings
 
     def prepare(self, document: Document) -> None:
         """Rules take nothing from a report."""
@@ -95,6 +96,8 @@ class RulesEngine(Engine[None]):
         return self.explain(document, user)._replace(evidence=())
 
     def explain(self, document: Document, user: str) -> Verdict:
+        if not self._rules:
+            raise self._settings.error("the engine `rules` needs a [[rules]] entry, and has none")
         return self._rules.verdict(document) or Verdict("unsure", 0.5, 0.0)
 
     def describe(self) -> dict[str, int | float | str]:
