@@ -9,7 +9,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
 from hamsift import Filter
-from hamsift.engines.svm import SvmModel
+from hamsift.engines.svm import SvmModel, fitting
+from hamsift.engines.svm.settings import SvmSettings
 from hamsift.errors import NotReady, SettingsError
 from hamsift.selection import METHODS
 
@@ -124,6 +125,44 @@ def test_users_reports_alone_fit_nothing_and_that_is_said(tmp_path):
         spam_filter.learn_many(LESSONS, user="ann")
         with pytest.raises(NotReady, match="lack of trust: 100"):
             spam_filter.classify(SPAM)
+
+
+def test_a_failed_fit_is_tried_again_only_when_it_may_succeed(tmp_path):
+    with Filter(tmp_path / "store", "svm") as spam_filter:
+        spam_filter.learn_many(LESSONS[::2])
+        tried = model_file(tmp_path, "roll")
+        spam_filter.learn("more pills", "spam")
+        spam_filter.learn_many(LESSONS[1::2], user="ann")
+        with pytest.raises(NotReady, match="single class"):
+            spam_filter.classify(SPAM)
+        assert model_file(tmp_path, "roll") == tried
+        os.truncate(model_file(tmp_path, "lack.json"), 9)
+        assert "single class" in spam_filter.describe()["not_ready"]
+        for text, label in LESSONS[1:7:2]:
+            spam_filter.learn(text, label)
+        assert spam_filter.describe()["fitted"] == 54
+
+
+def test_reports_without_full_trust_change_no_verdict(tmp_path, taught):
+    before, fitted = taught.explain(HAM), model_file(tmp_path)
+    lies = [(text, "spam" if label == "ham" else "ham") for text, label in LESSONS]
+    taught.learn_many(lies, user="ann")
+    taught.learn_many(lies, channel="web")
+    assert model_file(tmp_path) == fitted
+    taught.rebuild()
+    assert taught.explain(HAM) == taught.explain(HAM, "ann") == before
+
+
+def test_terms_come_from_a_sample_of_a_large_store_and_weights_from_all(monkeypatch):
+    def fitted():
+        pairs = [(text, label == "spam") for text, label in LESSONS]
+        return fitting.fit_model(pairs, SvmSettings(method="mi", terms=12)).terms
+
+    whole = fitted()
+    monkeypatch.setattr(fitting, "_ENOUGH_TO_SELECT", 4)
+    sampled = fitted()
+    assert list(sampled) != list(whole)
+    assert all(sampled[term] == pytest.approx(whole[term], abs=1e-3) for term in whole)
 
 
 def test_little_evidence_is_unsure(taught):

@@ -46,8 +46,10 @@ def count_terms(
         for word in columns.keys() - stop_words
         if (2 <= len(word) <= 4 if is_chinese(word) else not chinese_only)
     )
-    counts = sparse.csr_matrix((values, indices, starts), (len(labels), len(columns)), dtype=float)
-    counts = counts[:, [columns[term] for term in terms]].sorted_indices()
+    parts = tuple(map(np.asarray, (values, indices, starts)))  # views, for a large store's sake
+    counts = sparse.csr_matrix(parts, (len(labels), len(columns)))
+    counts = counts[:, [columns[term] for term in terms]]
+    counts.sort_indices()
     return TermCounts(counts, np.array(labels), terms, np.array(list(originals.values())))
 
 
@@ -64,6 +66,12 @@ def frequent_columns(counts: Matrix, min_count: int) -> Columns:
 def without_rare_terms(data: TermCounts, min_count: int) -> TermCounts:
     columns = frequent_columns(data.counts, min_count)
     return data._replace(counts=data.counts[:, columns], terms=[data.terms[c] for c in columns])
+
+
+def sample_rows(is_spam: Flags, most: int) -> Columns:
+    """At most so many rows of each class, and the same ones every time."""
+    rows = np.random.default_rng(0).permutation(len(is_spam))
+    return np.sort(np.concatenate([rows[is_spam[rows] == label][:most] for label in (False, True)]))
 
 
 def check_classes(spam: int, ham: int) -> None:

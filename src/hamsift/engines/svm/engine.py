@@ -1,7 +1,9 @@
 """The batch engine: it answers from its last fit, until that is too old or must be forgotten."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from hamsift.document import Document
 from hamsift.engines.base import Engine, Lesson, Outdated, Recall
@@ -17,13 +19,22 @@ from hamsift.verdict import Verdict
 _MOST_BEHIND = 0.1  # of the lessons fitted
 
 
+class _Lack(NamedTuple):
+    """Why a fit failed. It stands in for the model, so that verdicts do not each try again."""
+
+    cause: str
+    spam_is_scarcer: bool
+
+
 class SvmEngine(Engine[str]):
+    _model: SvmModel | _Lack
+
     def __init__(self, settings: Settings) -> None:
         self._settings = svm_settings(settings)
         self._segmenter = Segmenter(self._settings.korean)
         self._roll: Roll
         self._model_path = ""  # while a model is open
-        self.version = repr((1, WORDS_VERSION, self._settings))
+        self.version = repr((2, WORDS_VERSION, self._settings))
 
     def prepare(self, document: Document) -> str:
         return self._segmenter.spaced(text_of(document))
@@ -31,33 +42,35 @@ class SvmEngine(Engine[str]):
     def build(self, folder: str, lessons: Iterable[tuple[Lesson, str]]) -> None:
         from hamsift.engines.svm.fitting import fit_model
 
-        states = {}
+        states, totals = {}, {True: 0, False: 0}
 
         def trusted() -> Iterator[tuple[str, bool]]:
             for lesson, text in lessons:
                 states[lesson.position] = FITTED if lesson.trust == 1 else LEFT_OUT
                 if lesson.trust == 1:
+                    totals[lesson.is_spam] += 1
                     yield text, lesson.is_spam
 
         try:
-            model = fit_model(trusted(), self._settings)
+            name, content = "model.json", fit_model(trusted(), self._settings).to_json()
         except NotReady as problem:
-            if left_out := sum(state == LEFT_OUT for state in states.values()):
-                raise NotReady(f"{problem} (left out for lack of trust: {left_out:,})") from None
-            raise
-        with open(open_private(f"{folder}/model.json"), "w", encoding="utf-8") as file:
-            file.write(model.to_json())
+            name, content = "lack.json", json.dumps([str(problem), totals[True] < totals[False]])
+        with open(open_private(f"{folder}/{name}"), "w", encoding="utf-8") as file:
+            file.write(content)
         Roll.write(f"{folder}/roll", states)
         self.open(folder)
 
     def open(self, folder: str) -> None:
         self.close()
-        path = f"{folder}/model.json"
         try:
+            if os.path.exists(path := f"{folder}/model.json"):
+                self._model = SvmModel.load(path)
+            else:
+                with open(path := f"{folder}/lack.json", "rb") as file:
+                    self._model = _Lack(*json.load(file))
             self._model_size = os.stat(path).st_size
-            self._model = SvmModel.load(path)
             self._roll = Roll(f"{folder}/roll")
-        except (SettingsError, FileNotFoundError) as error:
+        except (SettingsError, FileNotFoundError, ValueError, TypeError) as error:
             raise Outdated from error
         self._model_path = path
 
@@ -71,8 +84,9 @@ class SvmEngine(Engine[str]):
 
     def learn(self, lessons: Sequence[tuple[Lesson, str]], recall: Recall) -> None:
         totals = self._roll.totals()
-        behind = totals[BEHIND] + sum(lesson.trust == 1 for lesson, _ in lessons)
-        if behind > _MOST_BEHIND * totals[FITTED]:
+        labels = [lesson.is_spam for lesson, _ in lessons if lesson.trust == 1]
+        may_end_lack = isinstance(self._model, _Lack) and self._model.spam_is_scarcer in labels
+        if may_end_lack or totals[BEHIND] + len(labels) > _MOST_BEHIND * totals[FITTED]:
             raise Outdated
         for lesson, _ in lessons:
             self._roll.mark(lesson.position, BEHIND if lesson.trust == 1 else LEFT_OUT)
@@ -83,12 +97,14 @@ class SvmEngine(Engine[str]):
         self._roll.mark(position, ABSENT)
 
     def judge(self, document: Document, user: str) -> Verdict:
-        return self._model.classify(document)
+        return self._fitted().classify(document)
 
     def explain(self, document: Document, user: str) -> Verdict:
-        return self._model.explain(document)
+        return self._fitted().explain(document)
 
     def describe(self) -> dict[str, int | float | str]:
+        if isinstance(self._model, _Lack):
+            return {"not_ready": self._worded(self._model)}
         totals = self._roll.totals()
         return {
             "method": self._model.method,
@@ -102,3 +118,12 @@ class SvmEngine(Engine[str]):
         if self._model_path:
             self._model_path = ""
             self._roll.close()
+
+    def _fitted(self) -> SvmModel:
+        if isinstance(self._model, _Lack):
+            raise NotReady(self._worded(self._model))
+        return self._model
+
+    def _worded(self, lack: _Lack) -> str:
+        left_out = self._roll.totals()[LEFT_OUT]
+        return lack.cause + (f" (left out for lack of trust: {left_out:,})" if left_out else "")

@@ -10,10 +10,11 @@ from hamsift.errors import NotReady
 from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.words import stop_words
 from hamsift.selection import make_selector
-from hamsift.selection.preparation import count_terms, without_rare_terms
+from hamsift.selection.preparation import count_terms, sample_rows, without_rare_terms
 from hamsift.selection.rankings import fit_svm
 
 _DIGITS = 5
+_ENOUGH_TO_SELECT = 15_000  # messages of each class; the SVM itself is fitted on all
 
 
 def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmModel:
@@ -29,10 +30,12 @@ def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmMo
 
     data = count_terms(tallied(), stop_words(settings.stop_words))
     data = without_rare_terms(data, settings.min_count)
-    chosen = selector.fit(data.counts, data.is_spam).order_
+    rows = sample_rows(data.is_spam, _ENOUGH_TO_SELECT)
+    chosen = selector.fit(data.counts[rows], data.is_spam[rows]).order_
     if not len(chosen):
         raise NotReady(f"no term is left: {settings.method} dropped all {len(data.terms):,}")
-    weighting, svm = fit_svm(data.counts[:, chosen], data.is_spam)
+    data = data._replace(counts=data.counts[:, chosen], terms=[data.terms[c] for c in chosen])
+    weighting, svm = fit_svm(data.counts, data.is_spam)
     return SvmModel(
         method=settings.method,
         korean=settings.korean,
@@ -45,8 +48,8 @@ def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmMo
         },
         bias=round(svm.intercept_[0], _DIGITS),
         terms={
-            data.terms[column]: (round(idf, _DIGITS), round(weight, _DIGITS))
-            for column, idf, weight in zip(chosen, weighting.idf_, svm.coef_[0], strict=True)
+            term: (round(idf, _DIGITS), round(weight, _DIGITS))
+            for term, idf, weight in zip(data.terms, weighting.idf_, svm.coef_[0], strict=True)
         },
     )
 

@@ -32,7 +32,7 @@ class Roll:
         """Indexed by state. Raises Outdated if the file was cut short."""
         header = os.pread(self._file.fileno(), _HEADER.size, 0)
         totals = list(_HEADER.unpack(header.ljust(_HEADER.size, b"\0")))
-        if not totals[FITTED] or os.stat(self._path).st_size < totals[0]:
+        if not _HEADER.size < totals[0] <= os.stat(self._path).st_size:
             raise Outdated
         return totals
 
