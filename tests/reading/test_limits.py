@@ -44,8 +44,7 @@ def test_nesting_through_base64_cannot_overflow_the_stack():
     def read_from_below(frames):
         return read_from_below(frames - 1) if frames else read(raw)
 
-    with pytest.raises(MessageError, match="nested too deep"):
-        read_from_below(500)
+    assert read_from_below(500).text == "hi"
 
 
 def test_the_size_limit():

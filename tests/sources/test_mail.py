@@ -238,4 +238,4 @@ def test_one_message_imports_nothing_heavy(save):
     )
     command = [sys.executable, "-c", code, save("a", A)]
     loaded = subprocess.run(command, input=mbox(B), capture_output=True, check=True).stdout.split()
-    assert not {b"csv", b"gzip", b"tempfile", b"chardet", b"hamsift.sources.text"} & set(loaded)
+    assert not {b"csv", b"gzip", b"tempfile", b"turbohtml", b"hamsift.sources.text"} & set(loaded)

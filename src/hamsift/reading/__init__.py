@@ -1,5 +1,8 @@
 """Turns a mail or a comment into a Document: what a person sees of it."""
 
+from collections.abc import Callable
+from functools import cache
+
 from hamsift.document import MAX_TEXT, Comment, Document, Message
 from hamsift.errors import MessageError
 from hamsift.reading.decoding import encodable
@@ -20,15 +23,18 @@ def read(message: Message) -> Document:
 
 
 def _read_mail(raw: bytes) -> Document:
-    # Imported here, so that marking a mail that cannot be judged depends on no parser.
-    import hamsift.reading.mail
-
     try:
-        return hamsift.reading.mail.read_mail(raw)
+        return _mail_reader()(raw)
     except MemoryError:
         raise MessageError("there is not enough memory to read the message") from None
-    except RecursionError:  # messages in base64 each bring their own depth
-        raise MessageError("the message has parts nested too deep") from None
+
+
+@cache
+def _mail_reader() -> Callable[[bytes], Document]:
+    # Imported late, so that marking a mail that cannot be judged depends on no parser.
+    from hamsift.reading.mail import read_mail
+
+    return read_mail
 
 
 def _read_comment(comment: Comment) -> Document:

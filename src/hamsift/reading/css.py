@@ -1,3 +1,4 @@
+# cython: language_level=3
 """The few CSS properties that can hide text, as plain values."""
 
 import re

@@ -1,3 +1,4 @@
+# cython: language_level=3
 """The grammar inside a header's value: encoded words, parameters and addresses.
 
 A raw value is a string of Latin-1 characters, one for each byte.

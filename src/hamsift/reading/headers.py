@@ -1,9 +1,6 @@
 # cython: language_level=3
 """Chooses the header lines that say something about a mail, and not about its mailbox."""
 
-import re
-from functools import lru_cache
-
 import cython
 
 from hamsift.reading.fields import raw_text, text_of
@@ -22,46 +19,40 @@ _MAILBOX_STATE = """
     x-mozilla- x-gmail- x-gm-thrid x-gm-msgid x-gm-labels x-imap x-evolution x-kmail- x-uid
     x-account-key x-keywords x-status x-label x-gnus- x-folder x-tuid x-offlineimap x-getmail-
 """
-# Filters that tag the subject keep the old one in a header of their own.
-_LEFT_OUT = re.compile(
-    "|".join([*_VERDICTS.split(), *_MAILBOX_STATE.split(), "subject$"])
-    + "|^(?:status|content-length|lines|xref)$"
-)
-_ADDRESSES = frozenset(("from", "to", "cc", "reply-to"))
-_ESSENTIAL = frozenset((*_ADDRESSES, "sender", "date", "message-id", "content-type", "x-mailer"))
+_LEFT_OUT = cython.declare(list, [*_VERDICTS.split(), *_MAILBOX_STATE.split()])
+# Room is set aside for the first of each, so that no padding displaces it.
+_ADDRESSES = ("from", "to", "cc", "reply-to")
+_ESSENTIAL = (*_ADDRESSES, "sender", "date", "message-id", "content-type", "x-mailer")
+_ADDRESS_BITS = cython.declare(cython.int, (1 << len(_ADDRESSES)) - 1)
+_LONGEST = cython.declare(cython.Py_ssize_t, MAX_HEADER_LINE)
+_kinds = cython.declare(dict, {})  # by name
 
 
 def header_lines(fields: list[tuple[str, str]], label: str | None) -> str:
     """The kept headers, one a line. `label` is a guess at the charset of raw 8-bit values."""
-    name: str
-    value: str
-    key: str
-    kept: list[tuple[str, str, str]] = []
-    # Room is set aside for the first of each essential header, so that no padding displaces it.
-    essential: dict[str, int] = {}
-    for name, value in fields:
-        if key := _key(name):
-            if key in _ESSENTIAL:
-                essential.setdefault(key, len(kept))
-            kept.append((key, name, value))
-    lines = [""] * len(kept)
-    longest: cython.Py_ssize_t = MAX_HEADER_LINE
     room: cython.Py_ssize_t = MAX_HEADERS
-    position: cython.Py_ssize_t
-    for position in [*essential.values(), *range(len(kept))]:
-        if not lines[position]:
-            key, name, value = kept[position]
-            if key in _ADDRESSES:
-                value = text_of(value[: 4 * longest], label)
-            elif not value.isascii():
-                value = raw_text(value[:longest], label)
-            line: str = f"{name}: {value}"
-            line = line[:longest]
+    essential: list[str] = [""] * len(fields)
+    seen: cython.int = 0
+    at: cython.Py_ssize_t
+    kind: cython.int
+    line: str
+    for at in range(len(fields)):
+        kind = _kind(fields[at][0])
+        if kind > 0 and not kind & seen:
+            seen |= kind
+            essential[at] = line = _line(fields[at], kind, label)
+            room -= len(line) + 1
+    lines: list[str] = []
+    for at in range(len(fields)):
+        line = essential[at]
+        if not line and room >= 0 and (kind := _kind(fields[at][0])) >= 0:
+            line = _line(fields[at], kind, label)
             room -= len(line) + 1
             if room < 0:
-                break
-            lines[position] = line
-    return "\n".join([line for line in lines if line])
+                continue
+        if line:
+            lines.append(line)
+    return "\n".join(lines)
 
 
 def first_value(fields: list[tuple[str, str]], key: str) -> str:
@@ -73,8 +64,34 @@ def first_value(fields: list[tuple[str, str]], key: str) -> str:
     return ""
 
 
-@lru_cache(maxsize=1024)
-def _key(name: str) -> str:
-    """The name in lower case, or nothing for a header that is left out."""
-    key = name[:MAX_HEADER_LINE].lower()
-    return "" if _LEFT_OUT.search(key) else key
+@cython.cfunc
+def _line(field: tuple[str, str], kind: cython.int, label: str | None) -> str:
+    name: str = field[0]
+    value: str = field[1]
+    if kind & _ADDRESS_BITS:
+        value = text_of(value[: 4 * _LONGEST], label)
+    elif not value.isascii():
+        value = raw_text(value[:_LONGEST], label)
+    line: str = f"{name}: {value}"
+    return line[:_LONGEST]
+
+
+@cython.cfunc
+def _kind(name: str) -> cython.int:
+    """-1 for a header that is left out, a bit of its own for an essential one, and else 0."""
+    kind: int | None = _kinds.get(name)
+    if kind is None:
+        key: str = name[:_LONGEST].lower()
+        kind = -1 if _is_left_out(key) else 1 << _ESSENTIAL.index(key) if key in _ESSENTIAL else 0
+        if len(_kinds) > 1000:
+            _kinds.clear()
+        _kinds[name] = kind
+    return kind
+
+
+@cython.cfunc
+def _is_left_out(key: str) -> cython.bint:
+    # Filters that tag the subject keep the old one in a header of their own.
+    if key.endswith("subject") or key in ("status", "content-length", "lines", "xref"):
+        return True
+    return any(word in key for word in _LEFT_OUT)

@@ -1,3 +1,4 @@
+# cython: language_level=3, boundscheck=False, wraparound=False
 """A message's identity: the same for every copy of it, however the copy travelled.
 
 Stores keep identities, so this rule may never change. It therefore rests on the raw bytes and
@@ -7,17 +8,12 @@ shares no code with the reader, which does change.
 import re
 from hashlib import blake2b
 
+import cython
+from cython.cimports.libc.string import memchr
+
 from hamsift.document import Comment
 
-# A BOM ends up inside the header block when headers are added in front of it.
-_NAMING_FIELD = re.compile(
-    rb"\n(?:\xef\xbb\xbf)?(from|date|message-id|subject)[ \t]*:(.*(?:\n[ \t].*)*+)", re.IGNORECASE
-)
-# Text among the headers, as when the blank line before the body is missing.
-_STRAY_LINE = re.compile(
-    rb"\n(?!(?:\xef\xbb\xbf)?(?:>*From |[!-9;-~]+[ \t]*:)|[ \t])(.+(?:\n[ \t].*)*+)"
-)
-_QUOTED_FROM = re.compile(rb"\n>+From ")
+_NAMING = (b"from", b"date", b"message-id", b"subject")
 
 
 def identify(message: bytes | str | Comment) -> bytes:
@@ -32,17 +28,49 @@ def identify(message: bytes | str | Comment) -> bytes:
     return _digest(b"text", [piece.encode("utf-8", "surrogatepass") for piece in pieces])
 
 
+@cython.cfunc
 def _mail_pieces(raw: bytes) -> list[bytes]:
-    if 10 not in raw:  # old Macs end lines with CR alone
-        raw = raw.replace(b"\r", b"\n")
-    head, _, body = (b"\n" + raw.replace(b"\r", b"")).partition(b"\n\n")
-    fields = sorted(
-        name.lower() + b":" + b"".join(value.split()) for name, value in _NAMING_FIELD.findall(head)
-    )
-    body = b"\n".join([b"", *_STRAY_LINE.findall(head), body])
-    if b">From " in body:
-        body = _QUOTED_FROM.sub(b"\nFrom ", body)
-    return [*fields, body.strip()]
+    if 13 in raw:
+        raw = raw.replace(b"\r", b"" if 10 in raw else b"\n")  # old Macs end lines with CR alone
+    fields: list[bytes] = []
+    body: list[bytes] = []
+    end: cython.Py_ssize_t = 0
+    while end < len(raw) and raw[end] != 10:
+        line: cython.Py_ssize_t = end
+        end = _field_end(raw, line)
+        # A BOM ends up inside the header block when headers are added in front of it.
+        has_bom: cython.bint = raw[line] == 0xEF and raw.startswith(b"\xef\xbb\xbf", line)
+        start: cython.Py_ssize_t = line + 3 if has_bom else line
+        at: cython.Py_ssize_t = start
+        while at < end and 32 < raw[at] < 127 and raw[at] != 58:
+            at += 1
+        name_end: cython.Py_ssize_t = at
+        while at < end and (raw[at] == 32 or raw[at] == 9):
+            at += 1
+        if start < name_end and at < end and raw[at] == 58:
+            if name_end - start in (4, 7, 10) and (name := raw[start:name_end].lower()) in _NAMING:
+                fields.append(name + raw[at:end].translate(None, b" \t\n\v\f"))
+        elif raw[line] not in b" \t" and not raw[start:end].lstrip(b">").startswith(b"From "):
+            # Text among the headers, as when the blank line before the body is missing.
+            body.append(raw[line:end])
+        end += 1
+    body.append(raw[end + 1 :])
+    text: bytes = b"\n".join(body)
+    if b">From " in text:
+        text = re.sub(rb"\n>+From ", b"\nFrom ", b"\n" + text)
+    return [*sorted(fields), text.strip()]
+
+
+@cython.cfunc
+def _field_end(raw: bytes, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    """Where the line at `at` ends, with the indented lines after it."""
+    data: cython.p_const_char = raw
+    while found := cython.cast(cython.p_const_char, memchr(data + at, 10, len(raw) - at)):
+        at = found - data + 1
+        if at == len(raw) or raw[at] not in b" \t":
+            end: cython.Py_ssize_t = at - 1
+            return end
+    return len(raw)
 
 
 def _digest(kind: bytes, pieces: list[bytes]) -> bytes:

@@ -1,10 +1,15 @@
+# cython: language_level=3
 """Chooses what a mail client would show of a mail's parts, and makes the Document."""
 
 import re
+from collections.abc import Callable
+from functools import cache
+
+import cython
 
 from hamsift.document import MAX_TEXT, Document, Link
 from hamsift.reading import limits
-from hamsift.reading.decoding import decode, encoding_of
+from hamsift.reading.decoding import text_and_codec
 from hamsift.reading.fields import address_in, charset_named_in, parameters_of, text_of
 from hamsift.reading.headers import first_value, header_lines
 from hamsift.reading.limits import start_and_end
@@ -22,7 +27,7 @@ _ENCRYPTED = (
     r"-----BEGIN PGP MESSAGE-----\s*+(?:(?:Version|Comment|Charset|Hash): .{0,100}+\n\s*+){0,5}+"
     r"(?:[A-Za-z0-9+/=]{16,}+\s*+)++(?:(?:[A-Za-z0-9+/=]++\s*+){0,2}-----END PGP MESSAGE-----)?"
 )
-_UUENCODED = r"(?m)^begin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n)++(?:[ -`]{0,61}\n){0,2}(?:end$)?"
+_UUENCODED = r"(?m)\nbegin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n)++(?:[ -`]{0,61}\n){0,2}(?:end$)?"
 
 
 def read_mail(raw: bytes) -> Document:
@@ -31,12 +36,12 @@ def read_mail(raw: bytes) -> Document:
     subject, sender = first_value(root.fields, "subject"), first_value(root.fields, "from")
     # Unlabelled bytes are most likely in the charset that the mail names elsewhere.
     label = _declared_charset(root) or charset_named_in(subject)
-    body = _Body(label)
+    body: _Body = _Body(label)
     body.show(root)
     if not body.text:
         body.show_instead(root)
-    if body.sample and not (subject.isascii() and sender.isascii()):
-        label = encoding_of(body.sample, label)  # a body says far more of its charset
+    if body.codec and not (subject.isascii() and sender.isascii()):
+        label = body.codec  # a body says far more of its charset
     return Document(
         body.text,
         text_of(subject, label)[: limits.MAX_SUBJECT],
@@ -56,19 +61,31 @@ def file_name(part: Part) -> str:
     return name or part.parameters.get("name", "")
 
 
+@cython.final
+@cython.cclass
 class _Body:
     """Gathers the shown parts of one mail."""
 
+    label: str | None
+    codec: str  # of the first text that is not ASCII
+    text: str
+    markup: str
+    hidden: str
+    links: list[Link]
+    attachments: list[str]
+    unopened: list[Part]  # attachments that have text in them
+    html_left: cython.Py_ssize_t
+    tags_left: cython.Py_ssize_t
+    encoded_messages: cython.Py_ssize_t
+
     def __init__(self, label: str | None) -> None:
         self.label = label
-        self.text = self.markup = self.hidden = ""
-        self.links: list[Link] = []
-        self.attachments: list[str] = []
-        self.unopened: list[Part] = []  # attachments that have text in them
+        self.codec = self.text = self.markup = self.hidden = ""
+        self.links, self.attachments, self.unopened = [], [], []
         self.html_left, self.tags_left = limits.MAX_HTML_BYTES, limits.MAX_TAGS
         self.encoded_messages = 0
-        self.sample = b""  # of the first text that is not ASCII
 
+    @cython.cfunc
     def show(self, part: Part) -> None:
         if part.children and part.media_type.startswith("multipart/"):
             self._show_multipart(part)
@@ -78,6 +95,7 @@ class _Body:
             self._add_name_of(part)
             self._open(part)
 
+    @cython.cfunc
     def show_instead(self, root: Part) -> None:
         """For a mail that shows nothing: what its reader would open, or else its preamble."""
         if self.unopened and "<img" not in self.markup:
@@ -85,6 +103,7 @@ class _Body:
         elif root.children and not self.markup and not self.attachments and not self.hidden:
             self._open(root._replace(children=[]))
 
+    @cython.cfunc
     def _show_multipart(self, part: Part) -> None:
         if part.media_type == "multipart/alternative":
             # The last is the preferred one, but clients take HTML wherever it stands.
@@ -105,19 +124,23 @@ class _Body:
             for child in part.children:
                 self.show(child)
 
+    @cython.cfunc
     def _attach(self, part: Part) -> None:
         self._add_name_of(part)
         if _has_text(part):
             self.unopened.append(part)
 
+    @cython.cfunc
     def _add_name_of(self, part: Part) -> None:
         if len(self.attachments) < limits.MAX_ATTACHMENTS and (name := file_name(part)):
             self._add_name(text_of(name, self.label))
 
+    @cython.cfunc
     def _add_name(self, name: str) -> None:
         if name and len(self.attachments) < limits.MAX_ATTACHMENTS:
             self.attachments.append(start_and_end(name, limits.MAX_NAME).replace("\n", "…"))
 
+    @cython.cfunc
     def _open(self, part: Part) -> None:
         if part.children:
             if part.media_type.startswith("message/") and len(self.text) < MAX_TEXT // 2:
@@ -137,6 +160,7 @@ class _Body:
         else:
             self._add_plain(part.content(limits.MAX_PLAIN_BYTES), part)
 
+    @cython.cfunc
     def _add_bare_body(self, part: Part) -> None:
         """For a multipart that has no parts, and so no type for its text."""
         content = part.content(limits.MAX_PLAIN_BYTES)
@@ -147,32 +171,35 @@ class _Body:
         else:
             self._add_plain(content, part)
 
+    @cython.cfunc
     def _decoded(self, content: bytes, label: str | None) -> str:
-        if not self.sample and not content.isascii():
-            self.sample = content
-        return decode(content, label or self.label)
+        text, codec = text_and_codec(content, label or self.label)
+        if not self.codec and not content.isascii():
+            self.codec = codec
+        return text
 
+    @cython.cfunc
     def _add_plain(self, content: bytes, part: Part) -> None:
         text = self._decoded(content, _charset(part))
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         if part.parameters.get("delsp", "").lower() == "yes":  # flowed lines break inside words
             text = text.replace(" \n", "")
-        if "begin " in text:
-            for name in re.findall(_UUENCODED, text):
+        if "\nbegin " in text or text.startswith("begin "):
+            pieces = re.split(_UUENCODED, "\n" + text)
+            for name in pieces[1::2]:
                 self._add_name(name)
-            text = re.sub(_UUENCODED, "", text)
+            text = "\n".join(pieces[::2])
         self._add_text(text)
 
+    @cython.cfunc
     def _add_html(self, content: bytes, label: str | None) -> None:
-        from hamsift.reading.html import read_html
-
+        read_html = _html_reader()
         if not label and not content.isascii():
-            named = (meta[1] for meta in re.finditer(_META_CHARSET, content) if meta[1])
-            label = next(named, b"").decode()
+            label = next(filter(None, re.findall(_META_CHARSET, content)), b"").decode()
         source = self._decoded(content, label)
         self.html_left -= len(content)
-        tags, allowed = source.count("<"), max(self.tags_left, 100)
+        tags, allowed = _tags_in(source), max(self.tags_left, 100)
         if tags > allowed:
             start = source[: -len(source.split("<", allowed // 2)[-1]) - 1]
             source = start + source[len(source.rsplit("<", allowed // 2)[0]) :]
@@ -185,6 +212,7 @@ class _Body:
         self.hidden = f"{self.hidden}\n{page.hidden}".strip()[: limits.MAX_HIDDEN]
         self.links += page.links[: limits.MAX_LINKS - len(self.links)]
 
+    @cython.cfunc
     def _add_text(self, text: str) -> None:
         if "-----BEGIN PGP MESSAGE" in text:
             text = re.sub(_ENCRYPTED, "", text)
@@ -192,16 +220,36 @@ class _Body:
             self.text = start_and_end(f"{self.text}\n\n{text}" if self.text else text, MAX_TEXT)
 
 
+@cache
+def _html_reader() -> Callable[[str], Document]:
+    # Imported late, since the HTML parser takes longer to load than all else together.
+    from hamsift.reading.html import read_html
+
+    return read_html
+
+
+@cython.cfunc
+def _tags_in(source: str) -> cython.Py_ssize_t:
+    count: cython.Py_ssize_t = 0
+    character: cython.Py_UCS4
+    for character in source:
+        count += character == "<"
+    return count
+
+
+@cython.cfunc
 def _charset(part: Part) -> str | None:
     return part.parameters.get("charset")
 
 
+@cython.cfunc
 def _declared_charset(part: Part) -> str | None:
     while part.children and not _charset(part):
         part = part.children[0]
     return _charset(part)
 
 
+@cython.cfunc
 def _has_text(part: Part) -> bool:
     kind, _, subtype = part.media_type.partition("/")
     if kind == "text":

@@ -2,6 +2,7 @@
 """Finds a mail's MIME parts in one pass, without copying bodies, and repairs their structure."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import cython
@@ -19,11 +20,14 @@ from hamsift.reading.limits import (
 from hamsift.reading.transfer import unwrapped
 
 _MEDIA_TYPE = re.compile(r'[ "]*([\w.+-]++) ?/ ?([\w.+-]*)', re.ASCII)
-_KNOWN_FIELD = re.compile(
-    rb"(?:from|to|cc|subject|date|message-id|received|mime-version|content-[a-z-]+):", re.IGNORECASE
-)
-_UNDECLARED_BOUNDARY = re.compile(rb"\n--([!-~]{1,200}+)[ \t\r]*+\ncontent-", re.IGNORECASE)
+# Compiled when first needed, since only damaged mail needs them.
+_KNOWN_FIELD = rb"(?i)(?:from|to|cc|subject|date|message-id|received|mime-version|content-[a-z-]+):"
+_UNDECLARED_BOUNDARY = rb"(?i)\n--([!-~]{1,200}+)[ \t\r]*+\ncontent-"
 MESSAGE_TYPES = ("message/rfc822", "message/global")
+# A space for each control character but ESC, which belongs to ISO-2022.
+_SPACED = cython.declare(
+    bytes, bytes(32 if byte < 32 and byte != 27 else byte for byte in range(256))
+)
 _LONGEST_DELIMITER = cython.declare(cython.Py_ssize_t, 1000)
 _LONGEST_FIELD = cython.declare(cython.Py_ssize_t, MAX_FIELD)
 
@@ -33,7 +37,7 @@ class Part(NamedTuple):
 
     fields: list[tuple[str, str]]
     media_type: str  # lower case; a multipart without children has a bare body
-    parameters: dict[str, str]  # of Content-Type
+    parameters: dict[str, str]  # of Content-Type; shared between parts, so never changed
     transfer_encoding: str
     disposition: str
     children: list["Part"]  # a multipart's parts, or the message in a message/rfc822
@@ -63,6 +67,12 @@ def parse(raw: bytes) -> Part:
     if 10 not in raw:  # old Macs end lines with CR alone
         raw = raw.replace(b"\r", b"\n")
     return _Parser(raw).part(0, "text/plain")
+
+
+@lru_cache(maxsize=256)
+def _type_and_parameters(content_type: str) -> tuple[str, dict[str, str]]:
+    named = _MEDIA_TYPE.match(content_type)
+    return f"{named[1]}/{named[2]}".lower() if named else "", parameters_of(content_type)
 
 
 @cython.final
@@ -104,9 +114,8 @@ class _Parser:
                     transfer_encoding = transfer_encoding or value.lower()
                 elif name == "content-disposition":
                     disposition = disposition or value
-        if named := _MEDIA_TYPE.match(content_type):
-            media_type = f"{named[1]}/{named[2]}".lower()
-        parameters = parameters_of(content_type) if "=" in content_type else {}
+        named, parameters = _type_and_parameters(content_type)
+        media_type = named or media_type
 
         start: cython.Py_ssize_t = self.at
         children: list[Part] = []
@@ -135,7 +144,7 @@ class _Parser:
         children = self.between(boundary.encode("latin-1").replace(b" ", b""), depth, inner)
         # The declared boundary is missing or never appears. Each guess reads the body again.
         if not children and self.guesses < 3:
-            used = _UNDECLARED_BOUNDARY.search(self.raw, max(start - 1, 0), self.at)
+            used = re.compile(_UNDECLARED_BOUNDARY).search(self.raw, max(start - 1, 0), self.at)
             if used:
                 self.guesses += 1
                 self.at = start
@@ -167,9 +176,10 @@ class _Parser:
             self.at = self.size
         while self.at < self.size:
             following: cython.Py_ssize_t = self.next_line(self.at)
-            depth: cython.Py_ssize_t = self.delimited(self.at, following)
-            if depth >= 0:
-                return depth
+            if self.raw[self.at] == 45:
+                depth: cython.Py_ssize_t = self.delimited(self.at, following)
+                if depth >= 0:
+                    return depth
             self.at = following
         return -1
 
@@ -246,7 +256,7 @@ class _Parser:
                 return last
             is_stray = self.raw[line] > 32 and self.colon(line, following) < 0
             strays += is_stray
-            if not is_stray and _KNOWN_FIELD.match(self.raw, line):
+            if not is_stray and re.compile(_KNOWN_FIELD).match(self.raw, line):
                 last = line
             line = following
         # No body follows, so much stray text, or any at the very end, is the body.
@@ -283,19 +293,17 @@ class _Parser:
     @cython.cfunc
     def unfolded(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> str:
         """The bytes as Latin-1 characters, with one space for each run of white space."""
-        raw: bytes = self.raw
+        raw: cython.p_const_uchar = self.raw
         value = cython.declare(cython.char[16384])  # type: ignore[misc, valid-type]
         room: cython.Py_ssize_t = min(_LONGEST_FIELD, cython.sizeof(value))
         length: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
+        after_word: cython.bint = False
         for at in range(start, self.trimmed(start, end)):
-            byte: cython.uchar = raw[at]
-            if byte > 32 or byte == 27:  # ESC belongs to ISO-2022
-                value[length] = byte
-                length += 1
-            elif length and value[length - 1] != 32:
-                value[length] = 32
-                length += 1
+            byte: cython.uchar = _SPACED[raw[at]]
+            value[length] = byte
+            length += after_word | (byte != 32)
+            after_word = byte != 32
             if length == room:
                 break
         text: str = value[:length].decode("latin-1")

@@ -1,9 +1,11 @@
+# cython: language_level=3
 """The rules in a page's <style> elements that bear on whether text can be seen."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import cython
 from turbohtml import Element
 
 from hamsift.reading.css import Properties, declarations, without_comments
@@ -30,11 +32,17 @@ class Rule(NamedTuple):
     important: Properties
 
 
+@cython.final
+@cython.cclass
 class Stylesheet:
     """Rules, filed under the tag, class or id that their selectors end in."""
 
+    rules = cython.declare(dict, visibility="readonly")  # lists of Rule
+    _trials_left: cython.longlong
+    _scans_left: cython.longlong
+
     def __init__(self, sheets: list[str], page_length: int) -> None:
-        self.rules: dict[str, list[Rule]] = {}
+        self.rules = {}
         # These bound the work on a hostile page, where one selector can scan all of it.
         self._trials_left = 10_000 + page_length // 4
         self._scans_left = 500_000_000 // page_length
@@ -70,9 +78,11 @@ class Stylesheet:
                     return []
                 if not rule.selector or self._matches(element, rule.selector):
                     found.append(rule)
-        found.sort()
+        if len(found) > 1:
+            found.sort()
         return found
 
+    @cython.cfunc
     def _matches(self, element: Element, selector: str) -> bool:
         self._scans_left -= 1
         try:

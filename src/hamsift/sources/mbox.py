@@ -1,8 +1,12 @@
+# cython: language_level=3, auto_pickle=False
 """Splitting an mbox, in the dialects of Thunderbird, mutt, Dovecot and Google Takeout."""
 
 import io
 import re
 from collections.abc import Iterator
+
+import cython
+from cython.cimports.libc.string import memchr, memcmp
 
 from hamsift.reading import limits
 from hamsift.sources.item import Item, Note
@@ -22,9 +26,8 @@ _ENVELOPE = (
 _THEN_A_HEADER = rb"(?=[!-9;-~]{1,200}[ \t]?:|>?From )"
 _SEPARATOR = re.compile(_ENVELOPE + _THEN_A_HEADER)
 _ANY_SEPARATOR = rb"From [^\n]{0,400}\n" + _THEN_A_HEADER
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _STATE = re.compile(
-    rb"\n(X-Mozilla-Status|X-Status|X-IMAP|X-Gmail-Labels|Content-Length): (.*(?:\n[ \t].*){0,50})"
+    rb"(X-Mozilla-Status|X-Status|X-IMAP|X-Gmail-Labels|Content-Length): (.*(?:\n[ \t].*){0,50})"
 )
 # Anywhere else, Thunderbird's header may be the sender's.
 _THUNDERBIRD_FIRST = (b"X-Mozilla-", b"X-Account-Key:")
@@ -34,7 +37,7 @@ _GMAIL_SPAM = {"spam", "垃圾邮件", "垃圾郵件", "스팸", "스팸함"}
 
 def read_mbox(path: str, head: bytes, stream: io.BufferedIOBase, note: Note) -> Iterator[Item]:
     """`head` is what has been read of the stream, from the first separator on."""
-    splitter = _Splitter(head, stream)
+    splitter: _Splitter = _Splitter(head, stream)
     from_thunderbird = head.startswith((b"From - ", b"From \r", b"From \n"))
     from_takeout = b"@xxx " in head[:40]
     number = deleted = 0
@@ -73,8 +76,16 @@ def _gmail_label(state: dict[bytes, bytes]) -> Label | None:
     return "spam" if _GMAIL_SPAM & {name.strip().lower() for name in value.split(",")} else None
 
 
+@cython.final
+@cython.cclass
 class _Splitter:
     """The buffer always begins at the separator of the next message."""
+
+    _buffer: bytearray
+    _stream: io.BufferedIOBase
+    _separator: re.Pattern[bytes]
+    _drained: cython.bint
+    finished: cython.bint
 
     def __init__(self, head: bytes, stream: io.BufferedIOBase) -> None:
         self._buffer = bytearray(head)
@@ -85,36 +96,77 @@ class _Splitter:
         dated = re.match(_ENVELOPE, head)
         self._separator = _SEPARATOR if dated else re.compile(_ANY_SEPARATOR)
 
+    @cython.cfunc
     def take(self) -> tuple[bytes | None, dict[bytes, bytes]]:
         """The next message (None if too large), and the headers that a mailbox adds to it."""
         buffer = self._buffer
         end, quoted, whole = self._find_end()
-        message = None
+        message: bytes | None = None
         state: dict[bytes, bytes] = {}
         if whole:
-            start = buffer.find(b"\n", 0, end) + 1 or end
-            blank = _BLANK_LINE.search(buffer, start, end)
-            body = blank.end() if blank else end
-            if found := _STATE.findall(buffer, start - 1, min(body, start + _BLOCK)):
-                state = dict(reversed(found))
+            start: cython.Py_ssize_t = self._next_line(0, end)
+            body = self._read_state(start, end, state)
+            if state:
                 end = self._declared_end(body, state.get(b"Content-Length", b""), end)
-            stop = end
+            stop: cython.Py_ssize_t = end
             if buffer.endswith((b"\n\n", b"\n\r\n"), start, end):
                 stop -= 1 if buffer[end - 2] == 10 else 2
             if stop - start <= limits.MAX_MESSAGE_BYTES:
-                message = bytes(memoryview(buffer)[start:stop])
+                data: cython.p_const_char = buffer
+                message = data[start:stop]
                 if quoted:
                     message = re.sub(rb"\n>(?=>*From )", b"\n", message)
         del buffer[:end]
         self.finished = not buffer
         return message, state
 
+    @cython.cfunc
+    def _read_state(
+        self, at: cython.Py_ssize_t, end: cython.Py_ssize_t, state: dict[bytes, bytes]
+    ) -> cython.Py_ssize_t:
+        """Notes the first of each mailbox header from `at` on, and gives the body's start."""
+        data: cython.p_const_char = self._buffer
+        while at < end:
+            following: cython.Py_ssize_t = self._next_line(at, end)
+            if data[at] == 10 or (data[at] == 13 and following == at + 2):
+                return following
+            may_match: cython.bint = following - at > 8 and (
+                data[at + 2] in b"MSIG" if data[at] == ord("X") else data[at + 8] == ord("L")
+            )
+            if may_match and (found := _STATE.match(self._buffer, at, min(end, at + _BLOCK))):
+                state.setdefault(found[1], found[2])
+            at = following
+        return end
+
+    @cython.cfunc
+    def _next_line(self, at: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        data: cython.p_const_char = self._buffer
+        found = cython.cast(cython.p_const_char, memchr(data + at, 10, end - at))
+        following: cython.Py_ssize_t = found - data + 1 if found else end
+        return following
+
+    @cython.cfunc
+    def _next_from(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
+        """Like find(b"From "), but several times as fast."""
+        data: cython.p_const_char = self._buffer
+        last: cython.Py_ssize_t = len(self._buffer) - 4
+        while at < last:
+            found = cython.cast(cython.p_const_char, memchr(data + at, 70, last - at))
+            if not found:
+                break
+            at = found - data
+            if memcmp(found, b"From ", 5) == 0:
+                return at
+            at += 1
+        return -1
+
+    @cython.cfunc
     def _find_end(self) -> tuple[int, bool, bool]:
         """Where the next separator is, whether ">From " was seen, and whether all was kept."""
         buffer = self._buffer
         position, quoted, whole = 1, False, True
         while True:
-            found = buffer.find(b"From ", position)
+            found = self._next_from(position)
             if not self._drained and (found < 0 or found + _LOOKAHEAD > len(buffer)):
                 position = found if found > 0 else max(position, len(buffer) - 4)
                 if position > limits.MAX_MESSAGE_BYTES + _LOOKAHEAD:
@@ -129,9 +181,11 @@ class _Splitter:
                 quoted = quoted or buffer[found - 1] == 62
                 position = found + 5
 
+    @cython.cfunc
     def _separates(self, position: int) -> bool:
         return self._separator.match(self._buffer, position) is not None
 
+    @cython.cfunc
     def _declared_end(self, body: int, length: bytes, end: int) -> int:
         """mutt gives a body's length and quotes nothing. Believe a length that fits exactly."""
         length = length.strip()
@@ -149,6 +203,7 @@ class _Splitter:
                 return after
         return end
 
+    @cython.cfunc
     def _fill(self, size: int) -> None:
         while len(self._buffer) < size and not self._drained:
             block = self._stream.read1(_BLOCK)

@@ -1,0 +1,118 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+"""Whether text can be seen, given the styles of the elements around it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython.cimports.libc.math import sqrt
+
+from hamsift.reading import css
+
+# How much of an element is on the screen. Each level includes those before it.
+GONE, SPACE, LEGIBLE = 0, 1, 2
+
+_SMALLEST = cython.declare(cython.double, 4)  # pixels; smaller letters are specks
+_FAINTEST = cython.declare(cython.double, 20)  # distance between colours, from 0 to 255
+_CURRENT = cython.declare(object, css.CURRENT)
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(32)
+@cython.cclass
+class Look:
+    """What text inherits from the elements around it."""
+
+    text = cython.declare(cython.int, visibility="readonly")  # GONE, SPACE or LEGIBLE
+    shows_pictures = cython.declare(cython.bint, visibility="readonly")
+    gone: cython.bint  # no descendant can undo this
+    visible: cython.bint
+    size: cython.double
+    opacity: cython.double
+    colour: css.Colour
+    background: css.Colour
+
+    def under(self, properties: dict[str, Any]) -> Look:
+        """The look inside an element with these properties."""
+        look: Look = Look.__new__(Look)
+        look.gone, look.visible, look.opacity = self.gone, self.visible, self.opacity
+        look.size, look.colour, look.background = self.size, self.colour, self.background
+        ground = picture = None
+        name: str
+        for name, value in properties.items():
+            if name == "colour":
+                look.colour = self.colour if value is _CURRENT else value
+            elif name == "size":
+                pixels: cython.double = value[0]
+                factor: cython.double = value[1]
+                look.size = pixels + factor * self.size
+            elif name == "background":
+                ground = value
+            elif name == "picture":
+                picture = value
+            elif name == "visible":
+                look.visible = value
+            elif name == "opacity":
+                look.opacity *= min(value, 1)
+            elif name == "display":
+                look.gone |= value == "none"
+            elif value is True:
+                look.gone |= _removes(name, properties)
+        look.gone |= look.opacity < 0.08
+        if ground is None or ground is css.TRANSPARENT:
+            ground = picture
+        if ground is not None:
+            look.background = _over(look.colour if ground is _CURRENT else ground, self.background)
+        look.shows_pictures = look.visible and not look.gone
+        legible: cython.bint = (
+            look.shows_pictures
+            and look.size >= _SMALLEST
+            and _distance(look.colour, look.background) * look.opacity >= _FAINTEST
+        )
+        look.text = LEGIBLE if legible else GONE if look.gone or look.size <= 0 else SPACE
+        return look
+
+
+@cython.cfunc
+def _removes(name: str, properties: css.Properties) -> cython.bint:
+    """Whether this property, being true, takes the element off the screen."""
+    if name.startswith("flat"):
+        return properties.get("cropped") is True
+    if name.startswith("far"):
+        return properties.get("positioned") is True
+    return name.startswith("away")
+
+
+@cython.cfunc
+def _over(top: css.Colour, ground: css.Colour) -> css.Colour:
+    share: cython.double = top[3]
+    if share >= 1 or share <= 0:
+        return top if share >= 1 else ground
+    rest: cython.double = 1 - share
+    return (
+        share * top[0] + rest * ground[0],
+        share * top[1] + rest * ground[1],
+        share * top[2] + rest * ground[2],
+        1,
+    )
+
+
+@cython.cfunc
+def _distance(ink: css.Colour, ground: css.Colour) -> cython.double:
+    """How far text stands out from its ground, with each channel weighted as the eye does."""
+    red: cython.double = float(ink[0]) - float(ground[0])
+    green: cython.double = float(ink[1]) - float(ground[1])
+    blue: cython.double = float(ink[2]) - float(ground[2])
+    share: cython.double = ink[3]
+    apart: cython.double = sqrt(0.3 * red * red + 0.59 * green * green + 0.11 * blue * blue)
+    return share * apart
+
+
+def paper() -> Look:
+    """Black on white, at the usual size."""
+    look: Look = Look()
+    look.visible, look.size, look.opacity = True, 16, 1
+    look.colour, look.background = (0, 0, 0, 1), (255, 255, 255, 1)
+    return look.under({})
