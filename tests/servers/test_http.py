@@ -155,3 +155,16 @@ def test_metrics_add_up_over_workers(server):
     for _ in range(20):
         server.site.post("/v1/classify", json={"text": "hello"})
     assert [server.metric(name) for name in names] == [count + 20 for count in before]
+
+
+def test_one_connection_carries_heads_pipelined_requests_and_a_continue(server):
+    start = f"Host: a\r\nAuthorization: Bearer {server.keys['site']}\r\n"
+    post = f"POST /v1/classify HTTP/1.1\r\n{start}Content-Length: 12\r\n"
+    with server.connect("http") as connection:
+        replies = connection.makefile("rb")
+        connection.sendall(f"{post}Expect: 100-continue\r\n\r\n".encode())
+        assert replies.readline() == b"HTTP/1.1 100 Continue\r\n"
+        rest = ['{"text":"a"}', f"HEAD /health HTTP/1.1\r\n{start}\r\n", post]
+        connection.sendall("".join([*rest, 'Connection: close\r\n\r\n{"text":"b"}']).encode())
+        text = replies.read()
+    assert (text.count(b"200 OK"), text.count(b'"label"')) == (3, 2)

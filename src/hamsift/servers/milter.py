@@ -1,7 +1,6 @@
 """The milter protocol of Postfix and Sendmail: adds our headers, and removes forged ones."""
 
 import struct
-from collections import Counter
 
 from hamsift.servers.connections import BrokenClient
 from hamsift.servers.service import Caller, Service
@@ -12,9 +11,10 @@ _ADD_AND_CHANGE_HEADERS = 0x01 | 0x10
 _SKIP_EVENTS = 0x01 | 0x02 | 0x40 | 0x100 | 0x200  # connect, HELO, end of headers, unknown, DATA
 _NO_REPLY = {b"M": 0x4000, b"R": 0x8000, b"L": 0x80, b"B": 0x80000}
 _ANSWERED = b"CHMRTULNB"
-_UNANSWERED = b"DAKQ"
+_UNANSWERED = (b"D", b"A", b"K", b"Q")
 _MAX_PACKET = 2 << 20  # Sendmail's largest body piece is 1 MB
 _MAX_FORGED = 100_000
+_LENGTH = struct.Struct("!I")
 
 
 def packet(command: bytes, payload: bytes = b"") -> bytes:
@@ -30,7 +30,7 @@ class _Mail:
 
     def __init__(self, max_bytes: int) -> None:
         self.recipients: set[bytes] = set()
-        self.forged: Counter[bytes] = Counter()
+        self.forged: dict[bytes, int] = {}
         self._room = max_bytes
         self._head = bytearray()
         self._body = bytearray()
@@ -42,13 +42,14 @@ class _Mail:
 
     def add_header(self, name: bytes, value: bytes) -> None:
         if name[:7].lower() == b"x-spam-":
-            self.forged[name.lower()] += 1
+            self.forged[name.lower()] = self.forged.get(name.lower(), 0) + 1
             self._keep(self._head, name + b":\r\n")  # so that these count towards the size
             if len(self.forged) > _MAX_FORGED or len(name) > 1000:
                 raise BrokenClient
         else:
-            folded = value.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
-            self._keep(self._head, b"%b: %b\r\n" % (name, folded))
+            if 10 in value:
+                value = value.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+            self._keep(self._head, b"%b: %b\r\n" % (name, value))
 
     def add_body(self, piece: bytes) -> None:
         self._keep(self._body, piece)
@@ -74,24 +75,29 @@ class Milter:
         self.is_resting = True
         self._service = service
         self._unparsed = bytearray()
+        self._needed = 4  # bytes, before parsing is worth another try
         self._mail = _Mail(service.settings.max_bytes)
-        self._agreed_flags = 0
+        self._silent = set(_UNANSWERED)
 
     async def receive(self, data: bytes) -> bytes:
         self._unparsed += data
-        replies = []
-        while len(self._unparsed) >= 4 and not self.is_over:
-            end = 4 + int.from_bytes(self._unparsed[:4])
-            if not 4 < end <= _MAX_PACKET:
+        if len(self._unparsed) < self._needed:
+            return b""
+        data, start, replies = bytes(self._unparsed), 0, []
+        self._needed = 4
+        while start + 4 <= len(data) and not self.is_over:
+            (length,) = _LENGTH.unpack_from(data, start)
+            if not 0 < length <= _MAX_PACKET:
                 raise BrokenClient
-            if len(self._unparsed) < end:
+            if (end := start + 4 + length) > len(data):
+                self._needed = 4 + length
                 break
-            command, payload = bytes(self._unparsed[4:5]), bytes(self._unparsed[5:end])
-            del self._unparsed[:end]
+            command, payload, start = data[start + 4 : start + 5], data[start + 5 : end], end
             if command == b"E":
                 replies.append(await self._end_of_message(payload))
-            else:
-                replies.append(self._event(command, payload))
+            elif reply := self._event(command, payload):
+                replies.append(reply)
+        del self._unparsed[:start]
         return b"".join(replies)
 
     def _event(self, command: bytes, payload: bytes) -> bytes:
@@ -110,7 +116,7 @@ class Milter:
                 self.is_over = True
             case b"O":
                 return self._negotiate(payload)
-        if command in _UNANSWERED or self._agreed_flags & _NO_REPLY.get(command, 0):
+        if command in self._silent:
             return b""
         if command not in _ANSWERED:
             raise BrokenClient
@@ -120,8 +126,9 @@ class Milter:
         if len(offer) < 12:
             raise BrokenClient
         version, actions, flags = struct.unpack_from("!III", offer)
-        self._agreed_flags = flags & (_SKIP_EVENTS | sum(_NO_REPLY.values()))
-        wanted = (min(version, _VERSION), actions & _ADD_AND_CHANGE_HEADERS, self._agreed_flags)
+        flags &= _SKIP_EVENTS | sum(_NO_REPLY.values())
+        self._silent = {*_UNANSWERED, *(event for event, bit in _NO_REPLY.items() if flags & bit)}
+        wanted = (min(version, _VERSION), actions & _ADD_AND_CHANGE_HEADERS, flags)
         return packet(b"O", struct.pack("!III", *wanted))
 
     async def _end_of_message(self, last_piece: bytes) -> bytes:

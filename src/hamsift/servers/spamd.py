@@ -15,6 +15,7 @@ CHANNEL = "spamd"
 _VERBS = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")
 _MAX_HEAD = 8192
 _FIRST_LINE = re.compile(rb"([A-Z_]+) SPAMC/(\d{1,3})\.(\d{1,3})[ \t]*\r?\n")
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 _EXIM_ENVELOPE = re.compile(rb"From .*\nX-Envelope-From: .*\n(?:X-Envelope-To: .*\n)?")
 _LABELS: dict[str, Label] = {"spam": "spam", "ham": "ham"}
@@ -60,7 +61,8 @@ class RequestParser:
             return None
         if self._length is not None and self._received < self._length:
             raise Refusal(os.EX_PROTOCOL, "the message is shorter than its Content-length")
-        return self._request._replace(message=self._message(self._request.headers))
+        verb, version, headers, _ = self._request
+        return Request(verb, version, headers, self._message(headers))
 
     def _feed_head(self, data: bytes) -> bytes:
         """Returns what follows the headers."""
@@ -68,24 +70,26 @@ class RequestParser:
         first = _FIRST_LINE.match(head)
         if first is None and b"\n" in head:
             raise Refusal(os.EX_PROTOCOL, "bad first line")
-        if first and first[1] in (b"PING", b"SKIP"):
-            self._request, self._length = Request(first[1].decode(), (1, 5), {}, b""), 0
+        verb = first[1].decode() if first else ""
+        if verb in ("PING", "SKIP"):
+            self._request, self._length = Request(verb, (1, 5), {}, b""), 0
             return b""
-        if first and first[1].decode() not in _VERBS:
+        if verb and verb not in _VERBS:
             raise Refusal(os.EX_PROTOCOL, "unknown command")
-        end = _BLANK_LINE.search(head, 0, _MAX_HEAD)
+        end = _END_OF_HEAD.search(head, 0, _MAX_HEAD)
         if first is None or end is None:
             if len(head) >= _MAX_HEAD:
                 raise Refusal(os.EX_PROTOCOL, "the request's headers are too long")
             return b""
-        lines = head[first.end() : end.start()].decode("utf-8", "replace").split("\n")
-        fields = (line.partition(":") for line in lines)
-        headers = {name.lower(): value.strip() for name, _, value in fields}
+        headers = {}
+        for line in head[first.end() : end.start()].decode("utf-8", "replace").split("\n"):
+            name, _, value = line.partition(":")
+            headers[name.lower()] = value.strip()
         if (length := headers.get("content-length")) is not None:
-            if not re.fullmatch("[0-9]{1,12}", length):
+            if not (length.isascii() and length.isdigit() and len(length) <= 12):
                 raise Refusal(os.EX_PROTOCOL, "bad Content-length")
             self._length = int(length)
-        self._request = Request(first[1].decode(), (int(first[2]), int(first[3])), headers, b"")
+        self._request = Request(verb, (int(first[2]), int(first[3])), headers, b"")
         return head[end.end() :]
 
     def _message(self, headers: dict[str, str]) -> bytes | None:

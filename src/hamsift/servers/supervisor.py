@@ -50,7 +50,10 @@ def serve(
         _make_keys(Keys(prepared.folder), log)
     store = Store(location or default_location(), prepared.engine, prepared.settings)
     keeper = Keeper(prepared.folder, settings)
-    keeper.drop_unwanted()
+    try:
+        keeper.drop_unwanted()
+    except OSError as error:  # no reason to leave mail unfiltered
+        log(f"cannot tidy the messages that are kept for review: {error}")
     read(_WARM_UP)
     gc.freeze()
     _allow_open_files(3 * settings.max_connections + 256)

@@ -52,7 +52,8 @@ class Akismet:
         async def respond(request: Request) -> Response:
             try:
                 limit = min(_MAX_BYTES, self._service.settings.max_bytes)
-                form = _form(await body_of(request, limit))
+                length = request.headers.get("content-length", "")
+                form = _form(await body_of(request.receive, length, limit))
                 # Some clients send the key only as the first label of the host's name.
                 in_host = request.headers.get("host", "").partition(".")[0]
                 key = form.get("api_key") or form.get("key") or in_host

@@ -4,9 +4,10 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.datastructures import QueryParams
+from starlette.requests import ClientDisconnect
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from hamsift.errors import HamsiftError, MessageError, SettingsError
 from hamsift.servers.http import shapes
@@ -14,7 +15,7 @@ from hamsift.servers.keys import OPERATOR, Keys
 from hamsift.servers.service import Service, Unjudged
 
 MAIL_TYPE = "message/rfc822"
-_PRIVATE = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_PRIVATE = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 
 class Endpoint(NamedTuple):
@@ -42,12 +43,12 @@ class TooLarge(Refusal):
         super().__init__(413, f"the request is over the limit of {limit:,} bytes")
 
 
-async def body_of(request: Request, limit: int) -> bytes:
-    if int(request.headers.get("content-length", 0)) > limit:
+async def body_of(receive: Receive, announced_length: str | bytes, limit: int) -> bytes:
+    if int(announced_length or 0) > limit:
         raise TooLarge(limit)
     pieces, size = [], 0
     while True:
-        event = await request.receive()
+        event = await receive()
         if event["type"] != "http.request":
             raise ClientDisconnect
         pieces.append(event["body"])
@@ -55,22 +56,6 @@ async def body_of(request: Request, limit: int) -> bytes:
             raise TooLarge(limit)
         if not event["more_body"]:
             return b"".join(pieces)
-
-
-def route(endpoint: Endpoint, service: Service, keys: Keys) -> Route:
-    async def respond(request: Request) -> Response:
-        try:
-            site = _site(request, endpoint, service, keys)
-            answer = await endpoint.answer(await _decoded(request, endpoint, service), site)
-        except Exception as error:
-            status, reason = _problem(error, service)
-            challenge = {"www-authenticate": "Bearer"} if status == 401 else {}
-            return _json(shapes.Problem(reason), status, {**_PRIVATE, **challenge})
-        if isinstance(answer, str):
-            return Response(answer, media_type="text/plain; version=0.0.4")
-        return _json(answer, 200, _PRIVATE)
-
-    return Route(endpoint.path, respond, methods=["POST" if endpoint.takes else "GET"])
 
 
 def holder_of(key: str, service: Service, keys: Keys) -> str | None:
@@ -81,36 +66,71 @@ def holder_of(key: str, service: Service, keys: Keys) -> str | None:
         raise Refusal(503, "the server cannot read its keys") from error
 
 
-def _site(request: Request, endpoint: Endpoint, service: Service, keys: Keys) -> str | None:
-    # Keys are never taken from cookies, so another site's page cannot make a browser send one.
-    if endpoint.access == "anyone":
-        return None
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    holder = holder_of(key.strip(), service, keys) if scheme.lower() == "bearer" else None
-    if holder is None:
-        raise Refusal(401, "send a valid key as `Authorization: Bearer KEY`")
-    if holder != OPERATOR and endpoint.access == "operator":
-        raise Refusal(403, "this needs the operator's key")
-    return None if holder == OPERATOR else holder
+def route(endpoint: Endpoint, service: Service, keys: Keys) -> Route:
+    methods = ["POST" if endpoint.takes else "GET"]
+    return Route(endpoint.path, _Responder(endpoint, service, keys), methods=methods)
 
 
-async def _decoded(request: Request, endpoint: Endpoint, service: Service) -> Any:
-    if endpoint.takes is None:
-        return None
-    try:
-        body = await body_of(request, service.settings.max_bytes)
-    except TooLarge:
-        if endpoint.judges:
-            service.too_large("http")
-        raise
-    query = dict(request.query_params) if request.scope["query_string"] else {}
-    if request.headers.get("content-type", "").lower().startswith(MAIL_TYPE):
-        if not endpoint.takes_mail:
-            raise Refusal(415, "this takes JSON")
-        return msgspec.convert({**query, "mail_base64": body}, endpoint.takes)
-    if query:  # ignoring ?user= would give a user's report the key's standing
-        raise Refusal(400, f"put every field in the JSON; a query goes only with {MAIL_TYPE}")
-    return msgspec.json.decode(body, type=endpoint.takes)
+class _Responder:
+    """Plain ASGI, since Starlette's Request and Response cost more than judging a comment."""
+
+    def __init__(self, endpoint: Endpoint, service: Service, keys: Keys) -> None:
+        self._endpoint = endpoint
+        self._takes_mail = endpoint.takes_mail
+        self._service = service
+        self._keys = keys
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        asked_with = dict(scope["headers"])
+        try:
+            site = self._site(asked_with.get(b"authorization", b""))
+            request = await self._decoded(receive, asked_with, scope["query_string"])
+            status, answer = 200, await self._endpoint.answer(request, site)
+        except Exception as error:
+            status, reason = _problem(error, self._service)
+            answer = shapes.Problem(reason)
+        if isinstance(answer, str):
+            body, media_type = answer.encode(), b"text/plain; version=0.0.4; charset=utf-8"
+        else:
+            body, media_type = msgspec.json.encode(answer), b"application/json"
+        headers = [(b"content-type", media_type), (b"content-length", b"%d" % len(body))]
+        if self._endpoint.access == "operator":
+            headers += _PRIVATE
+        if status == 401:
+            headers.append((b"www-authenticate", b"Bearer"))
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+
+    def _site(self, authorization: bytes) -> str | None:
+        # Keys are never taken from cookies, so another site's page cannot make a browser send one.
+        if self._endpoint.access == "anyone":
+            return None
+        scheme, _, key = authorization.decode("latin-1").partition(" ")
+        holder = holder_of(key.strip(), self._service, self._keys)
+        if holder is None or scheme.lower() != "bearer":
+            raise Refusal(401, "send a valid key as `Authorization: Bearer KEY`")
+        if holder != OPERATOR and self._endpoint.access == "operator":
+            raise Refusal(403, "this needs the operator's key")
+        return None if holder == OPERATOR else holder
+
+    async def _decoded(self, receive: Receive, headers: dict[bytes, bytes], query: bytes) -> Any:
+        if (shape := self._endpoint.takes) is None:
+            return None
+        try:
+            limit = self._service.settings.max_bytes
+            body = await body_of(receive, headers.get(b"content-length", b""), limit)
+        except TooLarge:
+            if self._endpoint.judges:
+                self._service.too_large("http")
+            raise
+        if headers.get(b"content-type", b"").lower().startswith(MAIL_TYPE.encode()):
+            if not self._takes_mail:
+                raise Refusal(415, "this takes JSON")
+            fields = dict(QueryParams(query)) if query else {}
+            return msgspec.convert({**fields, "mail_base64": body}, shape)
+        if query:  # ignoring ?user= would give a user's report the key's standing
+            raise Refusal(400, f"put every field in the JSON; a query goes only with {MAIL_TYPE}")
+        return msgspec.json.decode(body, type=shape)
 
 
 def _problem(error: Exception, service: Service) -> tuple[int, str]:
@@ -127,7 +147,3 @@ def _problem(error: Exception, service: Service) -> tuple[int, str]:
     if isinstance(error, HamsiftError):  # its text may name the store, so only the log has it
         return 503, "the store or its model cannot be used just now; the server's log says why"
     return 500, "the server failed; its log says how"
-
-
-def _json(content: object, status: int, headers: dict[str, str]) -> Response:
-    return Response(msgspec.json.encode(content), status, headers, "application/json")

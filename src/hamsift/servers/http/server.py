@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from typing import cast
 
 from starlette.routing import Router
 from uvicorn import Config
@@ -43,6 +44,23 @@ class HttpServer:
         return _Connection(self._config, self._state, self._crowd)
 
 
+class _Joiner:
+    """Sends a success's head with its body. uvicorn's two writes would wake the client twice."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self.close = transport.close
+        self.is_closing = transport.is_closing
+        self._write = transport.write
+        self._head = b""
+
+    def write(self, data: bytes) -> None:
+        if not self._head and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        else:
+            self._write(self._head + data)
+            self._head = b""
+
+
 class _Connection(HttpToolsProtocol):
     """uvicorn alone would wait for ever for a request, and keep headers of any size."""
 
@@ -54,6 +72,7 @@ class _Connection(HttpToolsProtocol):
         self._head_bytes = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._joiner = _Joiner(transport)
         super().connection_made(transport)
         self._crowd.join(self)
 
@@ -67,6 +86,11 @@ class _Connection(HttpToolsProtocol):
         super().data_received(data)
         if self._head_bytes > _MAX_HEAD and not self.transport.is_closing():
             self.send_400_response("The request's headers are too long.")
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        if self.scope["method"] == "POST":  # its answer always has a body
+            self.cycle.transport = cast(asyncio.Transport, self._joiner)
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
