@@ -6,12 +6,16 @@ python -m benchmarks.reading CORPORA_FOLDER
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+from hamsift import Filter
 from hamsift.reading import read
 from hamsift.reading.folding import fold
+from hamsift.reading.identity import identify
 
 CORPORA = {
     "spamassassin": "data/*",
@@ -67,37 +71,66 @@ def in_new_process(raw: bytes) -> tuple[float, str]:
         input=raw,
         stdout=subprocess.PIPE,
         check=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+        preexec_fn=_limit_memory,
     )
     seconds, outcome = result.stdout.decode().strip().split(" ", 1)
     return float(seconds), outcome
 
 
-def microseconds(paths: list[Path]) -> tuple[float, float]:
-    """The mean CPU time to read a message, and to fold its first 8,000 characters."""
-    messages = [path.read_bytes() for path in paths]
+def through_command(command: str, raw: bytes, store: str) -> tuple[float, str]:
+    """Wall seconds of a whole hamsift process with 1 GB of address space, and its complaint."""
+    with tempfile.NamedTemporaryFile(suffix=".eml") as file:
+        file.write(raw)
+        file.seek(0)
+        sources = [file.name] if command == "classify" else []
+        start = time.perf_counter()
+        result = subprocess.run(
+            [sys.executable, "-m", "hamsift", command, "--store", store, *sources],
+            stdin=file,
+            capture_output=True,
+            preexec_fn=_limit_memory,
+        )
+        seconds = time.perf_counter() - start
+    if command == "filter" and (result.returncode or not result.stdout.endswith(raw)):
+        raise SystemExit("filter did not pass the message on whole")
+    return seconds, result.stderr.decode().strip().rpartition(": ")[2]
+
+
+def _limit_memory() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+
+def microseconds(work: Callable[[Any], object], inputs: list[Any]) -> str:
     start = time.process_time()
-    texts = [read(raw).text[:8000] for raw in messages]
-    middle = time.process_time()
-    for text in texts:
-        fold(text)
-    return 1e6 * (middle - start) / len(paths), 1e6 * (time.process_time() - middle) / len(paths)
+    for each in inputs:
+        work(each)
+    return f"{1e6 * (time.process_time() - start) / len(inputs):.0f}"
 
 
 def main(folder: Path) -> None:
     for raw in FIRST_MESSAGES.values():
         read(raw)
-    print("| Corpus | Read, µs a message | Fold, µs |\n|---|---|---|")
+    print("| Corpus | Read, µs a message | Fold, µs | Identify, µs |\n|---|---|---|---|")
     for name, pattern in CORPORA.items():
-        reading, folding = microseconds(sorted((folder / name).glob(pattern)))
-        print(f"| `{name}` | {reading:.0f} | {folding:.0f} |")
+        messages = [path.read_bytes() for path in sorted((folder / name).glob(pattern))]
+        reading, identifying = microseconds(read, messages), microseconds(identify, messages)
+        folding = microseconds(fold, [read(raw).text[:8000] for raw in messages[::10]])
+        print(f"| `{name}` | {reading} | {folding} | {identifying} |")
     print("\n| First message | Import and read, ms |\n|---|---|")
     for name, raw in FIRST_MESSAGES.items():
         print(f"| {name} | {1000 * min(in_new_process(raw)[0] for _ in range(5)):.0f} |")
-    print("\n| Message | Seconds | Outcome |\n|---|---|---|")
-    for name, make in EXTREMES.items():
-        seconds, outcome = in_new_process(make())
-        print(f"| {name} | {seconds:.2f} | {outcome} |")
+    print("\n| Message | `filter`, s | `classify`, s | Outcome |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as store:
+        with Filter(store) as spam_filter:
+            for number in range(50):
+                spam_filter.learn(f"see you at {number}", "ham")
+                spam_filter.learn(f"win {number} prizes", "spam")
+        for name, make in EXTREMES.items():
+            raw = make()
+            filtering, unjudged = through_command("filter", raw, store)
+            classifying, refusal = through_command("classify", raw, store)
+            outcome = f"refused: {refusal or unjudged}" if refusal or unjudged else "judged"
+            print(f"| {name} | {filtering:.2f} | {classifying:.2f} | {outcome} |")
 
 
 if __name__ == "__main__":

@@ -30,11 +30,11 @@ def detected(data: bytes, declared: str) -> str:
     # Latin text has accents here and there; other scripts have runs of high bytes.
     latin: str = declared or "cp1252"
     run: cython.Py_ssize_t = _first_run(data, 3 if latin == "cp1252" else 6)
-    if run < 0 and not declared:
-        run = _first_run(data, 2)
     if run >= 0:
-        found = _best(data, run)
-        if found not in LATIN:
+        if (found := _best(data, run)) not in LATIN:
+            return found
+    elif not declared and (run := _first_run(data, 2)) >= 0:  # one character, or two signs: …”
+        if (found := _best(data, run)) in _DOUBLE_BYTE:
             return found
     if latin != "cp1252" or _not_western(data) < (3 if declared else 1):
         return latin
@@ -83,10 +83,14 @@ def _best(data: bytes, start: cython.Py_ssize_t) -> str:
         sample, start = _sample(data, start)
         if not sample:
             break
-        found: str = next(iter(_scores(sample)), "cp1252")
-        # Korean letters on their own, as in ㅋㅋ, have the codes of hiragana.
-        if found in _DOUBLE_BYTE and _hangul(sample) >= (0 if found == "euc_jis_2004" else _HANGUL):
+        ranked = iter(_scores(sample))
+        found: str = next(ranked, "cp1252")
+        hangul: cython.Py_ssize_t = _hangul(sample) if found in _DOUBLE_BYTE else -1
+        if hangul >= _HANGUL:
             found = "cp949"
+        elif hangul >= 0 and found == "euc_jis_2004":
+            # Korean letters on their own, as in ㅋㅋ, have the codes of hiragana.
+            found = "cp949" if 0xA4 in sample else next(ranked, found)
         if found in _DOUBLE_BYTE and len(set(sample)) >= _VARIED:
             return found
         answers.append(found)

@@ -3,7 +3,6 @@
 import re
 from functools import cache
 from ipaddress import ip_address
-from socket import inet_aton
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
@@ -18,11 +17,12 @@ _UNSPACED = "\u2e80-\ud7af\uff00-\uffef"
 _LETTER = rf"[^\W{_UNSPACED}]"
 _HOST = rf"(?<!{_LETTER})(?<![.-])(?:(?:{_LETTER}|-){{1,63}}+\.){{1,10}}{_LETTER}{{2,24}}+"
 _REST = rf"[^\s<>\"{_UNSPACED}]"
-_WRITTEN_OUT = re.compile(
+# Left to `re` to compile when first needed: their wide ranges make that slow.
+_WRITTEN_OUT = (
     rf"(?i:(?:https?|ftp)://)(?:[^\s<>\"/，。]{{1,60}}?\.[a-z]{{2}})?{_REST}*+"
     rf"|(?<![@/])(?P<host>{_HOST})(?![@\w]*@)(?P<path>[/?]{_REST}++)?"
 )
-_NAMED = re.compile(rf"{_HOST}(?!@)|(?<=://)[\d.]{{7,15}}")
+_NAMED = rf"{_HOST}(?!@)|(?<=://)[\d.]{{7,15}}"
 # Browsers forgive missing slashes, backslashes, and white space anywhere.
 _AUTHORITY = re.compile(r"(?i)(?:(?:https?|ftp):[/\\]*+|[/\\]{2}|mailto:|(?=www\.))([^/\\?#]*+)")
 _COMMON = (".com", ".net", ".org")
@@ -42,7 +42,7 @@ def links_of(document: Document) -> list[Destination]:
     found = []
     for url, text in document.links:
         domain = _domain_of(url)
-        named = (_known_domain(host) for host in _NAMED.findall(text))
+        named = (_known_domain(host) for host in re.findall(_NAMED, text))
         shown = next((each for each in named if each and each != domain), "")
         found.append(Destination(url, text, domain, shown if domain else ""))
     # An address that is only the face of an HTML link leads nowhere of its own.
@@ -71,7 +71,7 @@ def _known_domain(host: str) -> str:
 
 def _written_out(text: str) -> list[str]:
     urls = []
-    for match in _WRITTEN_OUT.finditer(text):
+    for match in re.finditer(_WRITTEN_OUT, text):
         host = (match["host"] or "").lower()
         # Without a scheme, "setup.py" and "done.It" must not count.
         likely = host.startswith("www.") or host.endswith(_COMMON) or match["path"]
@@ -102,6 +102,10 @@ def _canonical(host: str) -> str:
 
 def _as_address(host: str) -> str:
     """The usual spelling of an IP address, which may be written as 3221225985 or 0xc0.0.2.1."""
+    if ":" not in host and not host[:1].isdigit():
+        return ""
+    from socket import inet_aton
+
     try:
         return str(ip_address(host if ":" in host else inet_aton(host)))
     except (OSError, ValueError):

@@ -84,10 +84,13 @@ class _Splitter:
     _buffer: bytearray
     _stream: io.BufferedIOBase
     _separator: re.Pattern[bytes]
+    _ends_in_cr: cython.bint
     _drained: cython.bint
     finished: cython.bint
 
     def __init__(self, head: bytes, stream: io.BufferedIOBase) -> None:
+        self._ends_in_cr = b"\n" not in head  # as on old Macs
+        head = head.replace(b"\r", b"\n") if self._ends_in_cr else head
         self._buffer = bytearray(head)
         self._stream = stream
         self._drained = False
@@ -154,10 +157,10 @@ class _Splitter:
             found = cython.cast(cython.p_const_char, memchr(data + at, 70, last - at))
             if not found:
                 break
-            at = found - data
+            position: cython.Py_ssize_t = found - data
             if memcmp(found, b"From ", 5) == 0:
-                return at
-            at += 1
+                return position
+            at = position + 1
         return -1
 
     @cython.cfunc
@@ -207,5 +210,5 @@ class _Splitter:
     def _fill(self, size: int) -> None:
         while len(self._buffer) < size and not self._drained:
             block = self._stream.read1(_BLOCK)
-            self._buffer += block
+            self._buffer += block.replace(b"\r", b"\n") if self._ends_in_cr else block
             self._drained = not block

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 from collections.abc import Iterator
 from typing import BinaryIO, cast
 
@@ -20,7 +21,9 @@ class TextFile:
 
     def __init__(self, path: str, file: BinaryIO) -> None:
         self.path = path
-        encoding = encoding_of(_telling_sample(file))
+        sample = _telling_sample(file)
+        encoding = encoding_of(sample)
+        self.guess = "" if encoding.startswith("utf") else _guess(sample, encoding)
         self._text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
 
     def read(self, size: int) -> str:
@@ -61,6 +64,15 @@ def text_file(path: str, head: bytes, stream: io.BufferedIOBase) -> Iterator[Tex
             copy.write(head)
             shutil.copyfileobj(stream, copy)
             yield TextFile(path, cast(BinaryIO, copy))
+
+
+def _guess(sample: bytes, encoding: str) -> str:
+    """A few characters fit several encodings, so the reader is shown what was made of them."""
+    example = re.search(r"\w{0,8}[^\0-\x7f].{0,15}", sample.decode(encoding, "replace"))
+    return (
+        f'not UTF-8, so read as {encoding}, as in "{example[0].strip() if example else ""}"; '
+        "if that is wrong, save it as UTF-8"
+    )
 
 
 def _telling_sample(file: BinaryIO) -> bytes:

@@ -29,7 +29,10 @@ def read_text_file(
         if head.startswith(signatures):
             raise SourceError(f"{shown(path)}: this is {kind}")
     with text_file(path, head, stream) as file:
-        yield from _items(file, options, note)
+        items = _items(file, options, note)
+        if file.guess:
+            note(f"{shown(path)}: {file.guess}")
+        yield from items
 
 
 def _items(file: TextFile, options: SourceOptions, note: Note) -> Iterator[Item]:
