@@ -24,6 +24,10 @@ class StoreError(HamsiftError):
     """The store is missing, damaged, full, unreachable or of a newer format."""
 
 
+class DamagedReport(StoreError):
+    """The stored text of one report cannot be read."""
+
+
 class NotReady(HamsiftError):
     """There is no model to answer from: one is being built, or too little has been learned."""
 

@@ -7,20 +7,24 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Literal, Self, TypeAlias
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, cast
 
 from hamsift.document import Comment, Document, Message
-from hamsift.engines import DEFAULT_ENGINE, ENGINES
-from hamsift.errors import MessageError, NotReady, SettingsError, StoreError
+from hamsift.engines import DEFAULT_ENGINE
+from hamsift.errors import DamagedReport, MessageError, NotReady, SettingsError, StoreError
 from hamsift.ledger.base import Addition, Selection, Tally
 from hamsift.ledger.packing import pack, unpack
-from hamsift.parallel import attempt, batches, ordered_map
+from hamsift.parallel import attempt, batches, on_successes, ordered_map
 from hamsift.reading import read
 from hamsift.report import OPERATOR, Report, Reporter
 from hamsift.settings import Settings
-from hamsift.store.location import default_location, open_ledger, settings_in
+from hamsift.store.location import location_of, open_ledger, settings_in
 from hamsift.store.model import Model, Progress
 from hamsift.verdict import Evidence, Label, Verdict
+
+if TYPE_CHECKING:
+    from hamsift.forgetting import Eraser
 
 Outcome: TypeAlias = Literal["learned", "replaced", "known"]
 Teaching: TypeAlias = tuple[Message, Label] | Report
@@ -48,12 +52,11 @@ class Filter:
         wait: bool = True,
         durable: bool = True,
     ) -> None:
-        self._location = os.fspath(store or default_location())
+        self._location = location_of(store)
         self._ledger = open_ledger(self._location, create=create, durable=durable)
         self._wait = wait
         self._durable = durable
         self._lock = threading.RLock()
-        self._has_learned = False
         self._rule_verdict: Callable[[Document], Verdict | None] | None = None
         try:
             if settings is None:
@@ -80,10 +83,8 @@ class Filter:
 
     def close(self) -> None:
         with self._lock:
-            if self._has_learned:
-                self._has_learned = False
-                with contextlib.suppress(OSError):  # the ledger has it all
-                    self._model.flush()
+            with contextlib.suppress(OSError):  # the ledger has it all
+                self._model.flush_if_worthwhile()
             self._model.close()
             self._ledger.close()
 
@@ -109,12 +110,12 @@ class Filter:
         channel: str | None = None,
         workers: int = 1,
     ) -> list[Verdict]:
-        verdicts = []
-        for result in self.classify_each(messages, user, channel=channel, workers=workers):
-            if isinstance(result, MessageError):
-                raise result
-            verdicts.append(result)
-        return verdicts
+        """Raises MessageError if one cannot be read."""
+        verdicts = list(self.classify_each(messages, user, channel=channel, workers=workers))
+        for verdict in verdicts:
+            if isinstance(verdict, MessageError):
+                raise verdict
+        return cast(list[Verdict], verdicts)
 
     def classify_each(
         self,
@@ -126,34 +127,36 @@ class Filter:
         workers: int = 1,
     ) -> Iterator[Verdict | MessageError]:
         """Streams a verdict, or the reason why there is none, for each message."""
-        name, parent = self._model.reporters.reporter(user, channel).scope, os.getpid()
+        scope, parent = self._model.reporters.reporter(user, channel).scope, os.getpid()
 
         def judge(batch: list[Message]) -> list[Verdict | MessageError]:
+            documents = attempt(read, batch)
             with self._lock:
                 if os.getpid() == parent:  # a forked worker may not use the ledger
                     self._refresh(workers)
-                return attempt(lambda message: self._judge(read(message), name, explain), batch)
+                return on_successes(lambda ready: self._judge(ready, scope, explain), documents)
 
-        for _, results in ordered_map(judge, batches(_many(messages)), workers):
-            yield from results
+        judged = ordered_map(judge, batches(_many(messages)), workers)
+        return chain.from_iterable(results for _, results in judged)
 
     def _judge_one(
         self, message: Message, user: str | None, channel: str | None, *, explain: bool
     ) -> Verdict:
-        document = read(message)
+        document, scope = read(message), self._model.reporters.reporter(user, channel).scope
         with self._lock:
             self._refresh()
-            return self._judge(
-                document, self._model.reporters.reporter(user, channel).scope, explain
-            )
+            return self._judge([document], scope, explain)[0]
 
-    def _judge(self, document: Document, user: str, explain: bool) -> Verdict:
-        if GTUBE in document.text:
-            return _GTUBE_VERDICT
-        if self._rule_verdict and (verdict := self._rule_verdict(document)):
-            return verdict
+    def _judge(self, documents: list[Document], scope: str, explain: bool) -> list[Verdict]:
         engine = self._model.engine
-        return engine.explain(document, user) if explain else engine.judge(document, user)
+        judge = engine.explain if explain else engine.judge
+        verdicts = [judge(document, scope) for document in documents]
+        for index, document in enumerate(documents):
+            if GTUBE in document.text:
+                verdicts[index] = _GTUBE_VERDICT
+            elif self._rule_verdict:
+                verdicts[index] = self._rule_verdict(document) or verdicts[index]
+        return verdicts
 
     # Learning
 
@@ -196,29 +199,30 @@ class Filter:
         """
         prepare = functools.partial(self._prepare, self._model.reporters.reporter(user, channel))
         followed = True
-        self._has_learned = True
         with self._using_model():
-            if not self._model.exists() and self._ledger.head() == 0:
-                with contextlib.suppress(NotReady):
-                    self._model.refresh()
-        for _, results in ordered_map(functools.partial(attempt, prepare), batches(pairs), workers):
-            ready = [result for result in results if not isinstance(result, MessageError)]
+            self._model.get_ready_to_learn()
+
+        def store(ready: list[tuple[Addition, Any]]) -> list[Outcome]:
+            nonlocal followed
             with self._using_model():
                 added = self._ledger.add([addition for addition, _ in ready])
-                examples = {a.position: x for a, (_, x) in zip(added, ready, strict=True) if a[0]}
-                followed = self._model.follow(examples)  # type: ignore[arg-type]
-            outcomes: Iterator[Outcome] = (
-                "replaced" if replaced else "learned" if position else "known"
-                for position, replaced in added
-            )
-            for result in results:
-                yield result if isinstance(result, MessageError) else next(outcomes)
+                at_hand = zip(added, ready, strict=True)
+                followed = self._model.follow({at: x for (at, _), (_, x) in at_hand if at})
+            return ["replaced" if old else "learned" if at else "known" for at, old in added]
+
+        for _, results in ordered_map(functools.partial(attempt, prepare), batches(pairs), workers):
+            yield from on_successes(store, results)
         if not followed:
             with self._lock, contextlib.suppress(NotReady):
                 self._refresh(workers)
 
     def _prepare(self, reporter: Reporter, teaching: Teaching) -> tuple[Addition, Any]:
         identity, label, reporter, when, document = report_of(teaching, reporter)
+        if isinstance(teaching, Report):
+            try:
+                reporter = self._model.reporters.checked(reporter)
+            except SettingsError as error:
+                raise MessageError(str(error)) from None
         addition = Addition(identity, label == "spam", reporter, when, pack(document))
         return addition, self._model.engine.prepare(document)
 
@@ -238,16 +242,9 @@ class Filter:
         channel: str | None = None,
         dry_run: bool = False,
     ) -> int:
-        reporter = self._reporter_or_all(user, channel)
         identities = {_identity(message) for message in _many(messages)}
-        selections = [Selection(reporter, identity=identity) for identity in identities]
-        with self._using_model():
-            if dry_run:
-                return sum(t.spam + t.ham for s in selections for t in self._ledger.tally(s))
-            count = self._ledger.remove(selections)
-            self._erase_from_review(identities)
-            self._erase_traces()
-        return count
+        with self._erasing() as eraser:
+            return eraser.correcting(self._selection(user, channel), identities, dry_run)
 
     def forget_reports(
         self,
@@ -261,50 +258,29 @@ class Filter:
         """Undo a reporter, a period, or a reporter's period, exactly. Says whose reports went."""
         if user is None and channel is None and since is None:
             raise SettingsError("name a user, a channel or a time from which to forget")
-        selection = Selection(self._reporter_or_all(user, channel), since=since)
-        return self._remove(selection, dry_run, workers, keep_classes=False)
+        with self._erasing() as eraser:
+            selection = self._selection(user, channel)._replace(since=since)
+            return eraser.exactly(selection, dry_run, workers, keep_classes=False)
 
     def prune(self, before: float, *, dry_run: bool = False, workers: int = 1) -> list[Tally]:
         """Unlearn the reports older than a time, unless that would empty a class."""
-        return self._remove(Selection(before=before), dry_run, workers, keep_classes=True)
+        with self._erasing() as eraser:
+            return eraser.exactly(Selection(before=before), dry_run, workers, keep_classes=True)
 
-    def _remove(
-        self, selection: Selection, dry_run: bool, workers: int, *, keep_classes: bool
-    ) -> list[Tally]:
+    @contextlib.contextmanager
+    def _erasing(self) -> "Iterator[Eraser]":
+        from hamsift.forgetting import Eraser
+
         with self._using_model():
-            tallies = self._ledger.tally(selection)
-            if keep_classes:
-                self._ledger.check_classes_survive(selection)
-            if tallies and not dry_run:
-                identities = {e.identity for p in self._ledger.by_position(selection) for e in p}
-                self._ledger.remove([selection], keep_classes=keep_classes)
-                self._erase_from_review(identities)
-                for model in self._models():
-                    if model.exists():
-                        with contextlib.suppress(NotReady):
-                            model.rebuild(workers)
-                self._erase_traces()
-                self._ledger.compact()
-            return tallies
+            had_model = self._model.exists()
+            yield Eraser(self._ledger, self._model, self._model_of)
+            if had_model and not self._model.exists():  # it could not unlearn in place
+                with contextlib.suppress(NotReady):
+                    self._refresh()
 
-    def _erase_from_review(self, identities: set[bytes]) -> None:
-        from hamsift.review.kept import Kept
-
-        Kept(self.folder).erase(identities)
-
-    def _erase_traces(self) -> None:
-        had_model = self._model.exists()
-        for model in self._models():
-            model.erase_traces()
-        self._ledger.scrub()
-        self._has_learned = True
-        if had_model:
-            with contextlib.suppress(NotReady):
-                self._refresh()
-
-    def _reporter_or_all(self, user: str | None, channel: str | None) -> Reporter | None:
-        everyone = user is None and channel is None
-        return None if everyone else self._model.reporters.reporter(user, channel)
+    def _selection(self, user: str | None, channel: str | None) -> Selection:
+        with self._lock:
+            return self._model.reporters.selection(self._ledger, user, channel)
 
     # The store
 
@@ -314,15 +290,25 @@ class Filter:
             self._model.rebuild(workers, progress)
 
     def reports(self, user: str | None = None) -> Iterator[Report]:
-        """Every report, or one user's, in the order in which they were made."""
-        pages = self._ledger.by_position(Selection(self._reporter_or_all(user, None)))
+        """Every report, or one user's, in the order in which they were made.
+
+        If any are damaged, DamagedReport is raised after all the others.
+        """
+        pages, damaged = self._ledger.by_position(self._selection(user, None)), 0
         while True:
             with self._lock:
                 page = self._ledger.with_documents(entries := next(pages, []))
             if not entries:
-                return
+                break
             for (_, identity, is_spam, reporter, when), packed in page:
-                yield Report(identity, "spam" if is_spam else "ham", reporter, when, unpack(packed))
+                try:
+                    document = unpack(packed)
+                except DamagedReport:
+                    damaged += 1
+                else:
+                    yield Report(identity, "spam" if is_spam else "ham", reporter, when, document)
+        if damaged:
+            raise DamagedReport(f"damaged reports were left out: {damaged:,}")
 
     def status(self) -> dict[str, Any]:
         """What `hamsift status --json` prints."""
@@ -342,13 +328,6 @@ class Filter:
 
     def _model_of(self, engine: str) -> Model:
         return Model(engine, self._ledger, self.settings, durable=self._durable)
-
-    def _models(self) -> Iterator[Model]:
-        """The model of each engine that this store has been used with."""
-        yield self._model
-        for name in ENGINES.keys() & set(os.listdir(self.folder)) - {self.engine}:
-            with contextlib.closing(self._model_of(name)) as model:
-                yield model
 
     def _refresh(self, workers: int = 1) -> None:
         try:

@@ -3,11 +3,11 @@
 import functools
 import itertools
 import os
-import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from hamsift.document import Document
 from hamsift.errors import HamsiftError, MessageError
 from hamsift.report import Report
 
@@ -44,12 +44,25 @@ def attempt(work: Callable[[Task], Result], batch: list[Task]) -> list[Result | 
     return results
 
 
+def on_successes(
+    work: Callable[[list[Task]], list[Result]], attempts: list[Task | MessageError]
+) -> list[Result | MessageError]:
+    """`work` on all that is no error, in one call. The errors keep their places."""
+    successes = [each for each in attempts if not isinstance(each, MessageError)]
+    results = iter(work(successes))
+    if len(successes) == len(attempts):
+        return list(results)
+    return [each if isinstance(each, MessageError) else next(results) for each in attempts]
+
+
 def _size(item: object) -> int:
     """Of a message, or of a tuple that starts with one."""
     if isinstance(item, (str, bytes)):
         return len(item)
     if isinstance(item, Report):
-        return len(item.document.text)
+        return _size(item.document)
+    if isinstance(item, Document):
+        return len(item.text) + len(item.headers) + len(item.markup) + len(item.hidden)
     return _size(item[0]) if isinstance(item, tuple) else 0
 
 
@@ -60,7 +73,7 @@ def batches(items: Iterable[Task]) -> Iterator[list[Task]]:
     try:
         for item in items:
             batch.append(item)
-            total += _size(item)
+            total += len(item) if isinstance(item, str) else _size(item)
             if total >= _BATCH_BYTES or len(batch) >= _BATCH_LENGTH:
                 yield batch
                 batch, total = [], 0
@@ -118,6 +131,7 @@ def ordered_map(
 
 
 def _fork(work: Callable[[Any], Any], channels: "list[Connection]") -> int:
+    import signal
     from multiprocessing.connection import Pipe
 
     ours, theirs = Pipe()

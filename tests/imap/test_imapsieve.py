@@ -16,6 +16,11 @@ from tests.imap.person import mail, spam
 RECIPE = (Path(__file__).parents[2] / "docs/imap.md").read_text().partition("## Dovecot's")[2]
 
 
+def run(pattern, recipe):
+    for command in re.findall(pattern, recipe, re.M):
+        subprocess.run(command, shell=True, check=True, timeout=60)
+
+
 @pytest.fixture
 def person(dovecot, person_at, program):
     def install(server):
@@ -33,12 +38,12 @@ def person(dovecot, person_at, program):
         }.items():
             assert theirs in recipe
             recipe = recipe.replace(theirs, ours)
+        (folder / "conf.d").mkdir()  # as Debian's package does
+        run(r"^install .*", recipe)
         for path, text in re.findall(r"^`(/\S+)`:\n\n```\w*\n(.*?)```", recipe, re.M | re.S):
-            Path(path).parent.mkdir(exist_ok=True)
             Path(path).write_text(text)
         server.configure(f"!include {folder}/conf.d/*.conf\n")
-        for command in re.findall(r"^(?:install|chmod|\S*sievec) .*", recipe, re.M):
-            subprocess.run(command, shell=True, check=True)
+        run(r"^(?:chmod|\S*sievec) .*", recipe)
         return ""
 
     return person_at(dovecot(install))
@@ -66,7 +71,8 @@ def test_moves_are_the_users_reports(person):
     person.run()
     assert person.subjects("Junk") == ["the filter's own verdict"]
     assert reports() == taught
-    assert "Error" not in person.server.log()
+    (only,) = re.findall("Error: (.*)", person.server.log())
+    assert "made a new store" in only
     ledger = Path(os.environ["HAMSIFT_STORE"], "ledger.sqlite")
     assert stat.S_IMODE(ledger.stat().st_mode) == 0o660
 

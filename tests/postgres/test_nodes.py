@@ -132,10 +132,10 @@ def test_odd_characters_are_kept(node):
     assert reader.status()["ham"] == 1
 
 
-def test_a_refused_batch_leaves_the_node_working(trained):
-    report = next(trained.reports())
-    with pytest.raises(StoreError, match="NUL"):
-        trained.learn_many([report._replace(reporter=report.reporter._replace(user="a\0b"))])
+def test_a_refused_batch_leaves_the_node_working(trained, postgres, url):
+    postgres.sql("ALTER TABLE hamsift.reports ADD CONSTRAINT picky CHECK (username <> 'x')", url)
+    with pytest.raises(StoreError, match="picky"):
+        trained.learn("cheap pills", "spam", user="x")
     assert trained.learn("cheap pills", "spam") == "learned"
 
 

@@ -1,5 +1,6 @@
 """Running a stream of source items through the filter, where one bad message stops nothing."""
 
+import contextlib
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -24,11 +25,16 @@ class Batch(Generic[Input]):
     """`take` picks what the filter needs of an item, or raises MessageError."""
 
     def __init__(self, items: Iterable[Item], take: Callable[[Item], Input]) -> None:
-        # A source that cannot be read at all fails here, before any store is made.
+        # A source that cannot be used at all fails here, before any store is made.
         rest = iter(items)
-        self._items = itertools.chain(list(itertools.islice(rest, 1)), rest)
+        first = list(itertools.islice(rest, 1))
+        for item in first:
+            with contextlib.suppress(MessageError):
+                take(item)
+        self._items = itertools.chain(first, rest)
         self._take = take
         self.errors = 0
+        self.bad_rows = 0  # those errors that are a table's or a comment file's malformed lines
 
     def through(
         self, process: Callable[[Iterator[Input]], Iterable[Result | MessageError]]
@@ -62,6 +68,7 @@ class Batch(Generic[Input]):
 
     def _tell(self, item: Item, error: MessageError) -> None:
         self.errors += 1
+        self.bad_rows += bool(item.error and item.row)
         say(f"{item.source}: {error}")
 
     @property

@@ -1,3 +1,4 @@
+import sys
 from argparse import ArgumentParser, Namespace
 
 from hamsift.cli.source_options import source_names
@@ -23,6 +24,6 @@ def run(arguments: Namespace) -> int:
 
     def show(item: Item, verdict: Verdict | None) -> None:
         if verdict:
-            print(render(item.source, verdict))
+            sys.stdout.write(render(item.source, verdict) + "\n")
 
     return judge_sources(arguments, show, explain=False)

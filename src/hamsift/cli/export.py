@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 from hamsift.cli.output import private_output
 from hamsift.cli.store_options import add_store_arguments, open_filter
 from hamsift.cli.terminal import ProgressBar, counted, say
+from hamsift.errors import DamagedReport
 from hamsift.sources.exported import to_line
 
 
@@ -16,15 +17,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    count = 0
+    count, damage = 0, ""
     with (
         open_filter(arguments) as spam_filter,
         private_output(arguments.file, replace=arguments.force) as output,
         ProgressBar("exporting", wanted=not output.isatty()) as progress,
     ):
-        for report in spam_filter.reports(arguments.user):
-            output.write(to_line(report).rstrip("\n") + "\n")
-            count += 1
-            progress()
-    say(f"exported {counted(count, 'report')}")
-    return 0
+        try:
+            for report in spam_filter.reports(arguments.user):
+                output.write(to_line(report) + "\n")
+                count += 1
+                progress()
+        except DamagedReport as error:
+            damage = f"; {error}"
+    say(f"exported {counted(count, 'report')}{damage}")
+    return 1 if damage else 0

@@ -58,7 +58,8 @@ def run(arguments: Namespace) -> int:
         )
         if spam_filter.engine != "online":
             print(f"{spam_filter.engine}: {figures(model)}")
-    return batch.status
+    # A table is learned without its bad rows. Any other error leaves a message unlearned.
+    return 0 if counts and batch.errors == batch.bad_rows else batch.status
 
 
 def teaching_of(item: Item, flag: Label | None) -> Teaching:

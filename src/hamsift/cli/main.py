@@ -1,11 +1,13 @@
 """Picks the command, imports that one alone, and turns its errors into one line."""
 
 import argparse
+import functools
+import gc
 import io
 import os
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from hamsift.cli.terminal import say
 from hamsift.errors import HamsiftError, SettingsError
@@ -30,25 +32,35 @@ COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **options: Any) -> None:
+        # Without a width, argparse imports shutil and its compressors to ask for one.
+        options["formatter_class"] = functools.partial(argparse.HelpFormatter, width=80)
+        super().__init__(prog, **options)
+
     def error(self, message: str) -> NoReturn:
         raise SettingsError(f"{message} (see `{self.prog} --help`)")
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # imports and batches make many objects, and next to no cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         status = _run(sys.argv[1:])
-        sys.stdout.flush()
+        print(end="", flush=True)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         status = 141
     except KeyboardInterrupt:
         status = 130
     except (HamsiftError, OSError) as error:
         say(str(error))
         status = 2 if isinstance(error, SettingsError) else 1
+    try:
+        print(end="", flush=True)
+    except OSError:  # Python would try once more at its exit, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()  # spares the exit a walk through every object
     sys.exit(status)
 
 

@@ -21,7 +21,10 @@ def private_output(path: str, *, replace: bool) -> Iterator[TextIO]:
         return
     if not replace and os.path.exists(path) and os.path.getsize(path):
         raise SettingsError(f"{path} exists: name another file, or say --force")
-    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(path) or ".", prefix=".hamsift-")
+    try:
+        descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(path) or ".", prefix=".hamsift-")
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}") from error
     try:
         with open(descriptor, "w", encoding="utf-8") as stream:
             yield stream

@@ -20,7 +20,10 @@ def run(arguments: Namespace) -> int:
         print(json.dumps(status))
         return 0
     print(f"store: {printable(status['store'])}")
-    print(f"format {status['format']}, {status['bytes'] / 1e6:,.1f} MB on this machine")
+    where = "" if status["folder"] == status["store"] else f" in {printable(status['folder'])}"
+    print(f"format {status['format']}, {status['bytes'] / 1e6:,.1f} MB on this machine{where}")
+    if spam_filter.settings.values:
+        print(f"settings: {printable(spam_filter.settings.origin)}")
     print(f"reports: {status['spam']:,} spam, {status['ham']:,} ham")
     print(f"engine {status['engine']}: {figures(status['model'])}")
     if behind := status["model"].get("behind"):

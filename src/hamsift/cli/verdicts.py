@@ -1,6 +1,7 @@
 """What `classify`, `explain` and `demo` share: judging sources, and showing verdicts."""
 
 import functools
+import io
 import json
 import sys
 from argparse import ArgumentParser, Namespace
@@ -15,6 +16,8 @@ from hamsift.parallel import cores
 from hamsift.sources import Item
 from hamsift.verdict import Evidence, Verdict
 
+_encode = json.JSONEncoder().encode
+
 
 def add_judging_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="one JSON object a line")
@@ -27,6 +30,8 @@ def judge_sources(
     arguments: Namespace, take: Callable[[Item, Verdict | None], None], *, explain: bool
 ) -> int:
     shows_verdicts = sys.stdout.isatty() and not getattr(arguments, "table", None)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # PYTHONUNBUFFERED would cost a call a line
+        sys.stdout.reconfigure(write_through=False, line_buffering=sys.stdout.isatty())
     with (
         open_filter(arguments) as spam_filter,
         ProgressBar("judging", wanted=not shows_verdicts) as progress,
@@ -43,8 +48,10 @@ def judge_sources(
 
 def verdict_json(source: str, verdict: Verdict, **more: Any) -> str:
     label, probability, score, _ = verdict
-    return json.dumps(
-        {"source": source, "label": label, "probability": probability, "score": score, **more}
+    # Spelled out, since json.dumps of a dict takes longer than judging a short text.
+    return (
+        f'{{"source": {_encode(source)}, "label": "{label}", "probability": {probability}, '
+        f'"score": {score}{", " + _encode(more)[1:] if more else "}"}'
     )
 
 

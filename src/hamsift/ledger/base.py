@@ -62,18 +62,20 @@ class Selection(NamedTuple):
     since: float | None = None
     before: float | None = None
     identity: bytes | None = None
+    aliases: tuple[str, ...] = ()  # other names under which the reporter's reports are stored
 
     def sql(self) -> tuple[str, list[Any]]:
-        user, channel = self.reporter or (None, None)
         conditions = {
-            "username = ?": user,
-            "channel = ?": channel,
             "time >= ?": self.since,
             "time < ?": self.before,
             "identity = ?": self.identity,
         }
-        given = {text: value for text, value in conditions.items() if value is not None}
-        return " AND ".join(given) or "1 = 1", list(given.values())
+        texts = [text for text, value in conditions.items() if value is not None]
+        values: list[Any] = [conditions[text] for text in texts]
+        if self.reporter is not None:
+            texts.append(f"channel = ? AND username IN (?{', ?' * len(self.aliases)})")
+            values += [self.reporter.channel, self.reporter.user, *self.aliases]
+        return " AND ".join(texts) or "1 = 1", values
 
 
 class Tally(NamedTuple):
@@ -118,14 +120,20 @@ class Ledger(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def _missing(self) -> StoreError:
+        return StoreError(
+            f"there is no store at {self.name}: `hamsift learn` makes one, "
+            "and --store names another"
+        )
+
     def _read_id(self) -> str:
-        found, ledger_id = self._query("SELECT format, id FROM head")[0]
-        if found > FORMAT:
+        # The format is asked for alone, since a newer one may have no other column in common.
+        if (found := self._query("SELECT format FROM head")[0][0]) > FORMAT:
             raise StoreError(
                 f"the store {self.name} has format {found}, and this hamsift reads up to "
                 f"format {FORMAT}: upgrade hamsift"
             )
-        return str(ledger_id)
+        return str(self._query("SELECT id FROM head")[0][0])
 
     def head(self) -> int:
         """The last position that this process knows of. Never waits for a network."""
@@ -250,10 +258,14 @@ class Ledger(ABC):
                 yield page
                 after = (page[-1].identity, *page[-1].reporter)
 
-    def next_of(self, reporter: Reporter, is_spam: bool, after: int, until: int) -> Entry | None:
-        found = self._entries(
-            "WHERE username = ? AND channel = ? AND is_spam = ? AND position > ? "
-            "AND position <= ? ORDER BY position LIMIT 1",
+    def next_of(
+        self, reporter: Reporter, is_spam: bool, after: int, until: int
+    ) -> tuple[int, bytes] | None:
+        """The position and packed document of a reporter's first report of a class in a span."""
+        found = self._query(
+            "SELECT position, packed FROM documents WHERE position = (SELECT MIN(position) "
+            "FROM reports WHERE username = ? AND channel = ? AND is_spam = ? "
+            "AND position > ? AND position <= ?)",
             [*reporter, int(is_spam), after, until],
         )
         return found[0] if found else None
@@ -270,6 +282,11 @@ class Ledger(ABC):
             Tally(Reporter(user, channel), spam, total - spam, first, last)
             for user, channel, spam, total, first, last in rows
         ]
+
+    def addresses_of(self, user: str) -> list[str]:
+        """The stored names of the form USER@DOMAIN."""
+        sql = "SELECT DISTINCT username FROM reports WHERE username > ? AND username < ?"
+        return [row[0] for row in self._query(sql, [f"{user}@", f"{user}A"])]  # A follows @
 
     def reports_of(self, identities: Sequence[bytes]) -> Iterator[Entry]:
         return self._entries_in("identity", identities)

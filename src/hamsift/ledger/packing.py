@@ -6,7 +6,7 @@ import threading
 import zstandard
 
 from hamsift.document import Document, Link
-from hamsift.errors import StoreError
+from hamsift.errors import DamagedReport
 
 
 class _Codecs(threading.local):
@@ -27,5 +27,8 @@ def unpack(packed: bytes) -> Document:
     try:
         *texts, links, attachments, is_mail = json.loads(_codecs.decompress(packed))
     except (zstandard.ZstdError, ValueError) as error:
-        raise StoreError(f"a message in the ledger is damaged: {error}") from error
+        raise DamagedReport(
+            "a report in the ledger is damaged: `hamsift export` saves the others, "
+            "for `hamsift learn` to put in a new store"
+        ) from error
     return Document._make((*texts, tuple(map(Link._make, links)), tuple(attachments), is_mail))

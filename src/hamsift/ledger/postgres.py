@@ -284,10 +284,7 @@ class PostgresLedger(Ledger):
         try:
             if not _has_tables(connection):
                 if not self._create or self.id:
-                    raise StoreError(
-                        f"there is no store at {self.name}: `hamsift learn` makes one, "
-                        "and --store names another"
-                    )
+                    raise self._missing()
                 self.is_new = _make_tables(connection)
             found = self._read_id()
             with self._naming:

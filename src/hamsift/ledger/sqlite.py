@@ -21,13 +21,11 @@ class SqliteLedger(Ledger):
         path = os.path.join(folder, FILE_NAME)
         try:
             try:
-                os.stat(path)
+                if not os.stat(path).st_size:
+                    raise StoreError(f"cannot use the store {folder}: {FILE_NAME} is empty")
             except FileNotFoundError:
                 if not create:
-                    raise StoreError(
-                        f"there is no store at {folder}: `hamsift learn` makes one, "
-                        "and --store names another"
-                    ) from None
+                    raise self._missing() from None
                 self._create(path)
             self._connection = _connect(path)
         except (OSError, sqlite3.Error) as error:
@@ -59,6 +57,9 @@ class SqliteLedger(Ledger):
                 )
                 connection.execute("COMMIT")
                 connection.execute("PRAGMA journal_mode = WAL")
+            for leftover in (f"{path}-wal", f"{path}-shm"):  # of a ledger that was deleted
+                with contextlib.suppress(FileNotFoundError):
+                    os.remove(leftover)
             os.rename(draft, path)
             self.is_new = True
 

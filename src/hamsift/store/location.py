@@ -29,6 +29,12 @@ def default_location() -> str:
     return os.environ.get("HAMSIFT_STORE") or _data_folder()
 
 
+def location_of(store: str | os.PathLike[str] | None) -> str:
+    if store == "":  # as from an unset shell variable, when the default store is the wrong one
+        raise SettingsError("the store's name is empty")
+    return default_location() if store is None else os.fspath(store)
+
+
 def local_folder(location: str) -> str:
     """Where this machine keeps the store's models and settings."""
     database = _database(location)

@@ -23,6 +23,8 @@ from hamsift.store.state import State, read_state, this_boot, write_state
 
 QUICK = 500  # so many lessons take too little time to be worth another process
 _RETRY_SECONDS = 2.0
+_BRIEF_SECONDS = 1.0  # the life of a one-message command
+_WRITTEN_BACK_SECONDS = 35.0  # by then the kernel has put a change on disk unasked
 
 Progress = Callable[[int], object]
 
@@ -47,10 +49,11 @@ class Model:
         self._durable = durable
         self._folder = os.path.join(ledger.folder, name)
         self._state_path = os.path.join(self._folder, "state")
-        shape = (ledger.id, self.engine.version, sorted(self.reporters.channels.items()))
+        shape = (ledger.id, self.engine.version, self.reporters.version)
         self._version = zlib.crc32(repr(shape).encode())
         self._generation = b""  # the one that the engine has open
         self._asked_for_help = -_RETRY_SECONDS
+        self._made = time.monotonic()
         if ledger.on_news is None:
             ledger.on_news = functools.partial(_keep_up, name, ledger, settings, durable)
 
@@ -61,6 +64,17 @@ class Model:
         """How much this reporter's lessons count for everyone, from 0 to 1."""
         trust = self.reporters.trust(reporter)
         return self.engine.earned_trust(reporter) if trust is None else trust
+
+    def get_ready_to_learn(self) -> None:
+        state = read_state(self._state_path)
+        if state is None:
+            if self._ledger.head() == 0:
+                with contextlib.suppress(NotReady):
+                    self.refresh()
+        elif state.position > self._ledger.head() and state.position > self._ledger.last_position():
+            # The ledger was put back from a backup, which new reports would hide.
+            with self._lock("write"):
+                self._discard()
 
     def refresh(self, workers: int = 1) -> None:
         """Make the engine reflect the whole ledger, however long that takes."""
@@ -134,21 +148,33 @@ class Model:
         with self._lock("build", wait=False) as nobody_builds:
             if nobody_builds:  # a live build takes the removal out by itself
                 self._sweep()
+        self.flush()
 
     def holds_removed(self) -> bool:
         state = read_state(self._state_path)
         return state is not None and self._ledger.has_removals_after(state.position)
 
-    def flush(self) -> None:
+    def flush(self, *, wait: bool = True) -> None:
         """Put the model on disk, which spares it a rebuild after the machine restarts."""
-        with self._lock("write"):
+        with self._lock("write", wait=wait) as held:
             state = self._open()
-            if self._durable and state and state.boot and self._is_sound(state):
+            if held and self._durable and state and state.boot and self._is_sound(state):
                 folder = self._path(state.generation)
                 for name in os.listdir(folder):
                     with open(os.path.join(folder, name), "rb") as file:
                         os.fsync(file.fileno())
                 write_state(self._state_path, state._replace(boot=0))
+
+    def flush_if_worthwhile(self) -> None:
+        """A one-message command would spend a third of its time on it, so a later one does it."""
+        state = read_state(self._state_path)
+        if not (self._generation and state and state.boot):
+            return
+        if (
+            time.monotonic() - self._made > _BRIEF_SECONDS
+            or time.time() - os.path.getmtime(self._state_path) > _WRITTEN_BACK_SECONDS
+        ):
+            self.flush(wait=False)
 
     def close(self) -> None:
         self._generation = b""
@@ -236,11 +262,11 @@ class Model:
 
     def _apply(self, news: _News) -> None:
         def recall(reporter: Reporter, is_spam: bool, start: int) -> tuple[int, Document] | None:
-            with contextlib.suppress(StoreError):  # better one replay less than a write cut short
-                entry = self._ledger.next_of(reporter, is_spam, start, news.after)
-                for found, packed in self._ledger.with_documents([entry] if entry else []):
-                    return found.position, unpack(packed)
-            return None
+            try:
+                found = self._ledger.next_of(reporter, is_spam, start, news.after)
+                return found and (found[0], unpack(found[1]))
+            except StoreError:  # better one replay less than a write cut short
+                return None
 
         for position in news.removed:
             self.engine.unlearn(position)

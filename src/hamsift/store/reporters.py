@@ -1,10 +1,11 @@
 """Who a report is from, and how far the operator trusts them."""
 
+import unicodedata
 from typing import NamedTuple
 
 from hamsift.engines.base import Lesson
 from hamsift.errors import SettingsError
-from hamsift.ledger.base import Entry
+from hamsift.ledger.base import Entry, Ledger, Selection
 from hamsift.report import OPERATOR, Reporter
 from hamsift.settings import Settings
 
@@ -17,24 +18,45 @@ class UserSettings(NamedTuple):
 
 class Reporters:
     def __init__(self, settings: Settings) -> None:
-        self._domains = {str(d).lower() for d in settings.section("users", UserSettings).domains}
+        domains = settings.section("users", UserSettings).domains
+        self._domains = {str(domain).strip().lstrip("@").lower() for domain in domains}
         self.channels = dict(settings.table("channels"))
         for name, trust in self.channels.items():
             if type(trust) not in (int, float) or not 0 <= trust <= 1:
                 raise settings.error(f"channels.{name} must be a number from 0 to 1")
+        # All that decides what an engine is told of a stored report.
+        self.version = (sorted(self._domains), sorted(self.channels.items()))
 
     def user(self, name: str | None) -> str:
         """One spelling for each user, and "" for none."""
-        if name is None:
-            return ""
-        name = _checked(name, "user").lower()
+        return "" if name is None else self._local(_checked(name, "user").lower())
+
+    def _local(self, name: str) -> str:
         local, _, domain = name.rpartition("@")
-        return local if local and (domain in self._domains or "*" in self._domains) else name
+        is_ours = domain in self._domains or "*" in self._domains
+        return local if local and is_ours and "@" not in local else name
+
+    def current(self, stored: Reporter) -> Reporter:
+        """A domain may have joined the settings after the report was stored."""
+        return Reporter(self._local(stored.user)) if "@" in stored.user else stored
+
+    def checked(self, given: Reporter) -> Reporter:
+        """The reporter of a report from elsewhere, such as an export."""
+        return self.reporter(given.user or None, given.channel or None)
 
     def reporter(self, user: str | None, channel: str | None) -> Reporter:
         if user is None and channel is not None:
             return Reporter(channel=_checked(channel, "channel"))
         return Reporter(self.user(user))
+
+    def selection(self, ledger: Ledger, user: str | None, channel: str | None) -> Selection:
+        """One reporter's reports, under whichever name. With no name given, everyone's."""
+        if user is None and channel is None:
+            return Selection()
+        reporter = self.reporter(user, channel)
+        addresses = ledger.addresses_of(reporter.user) if reporter.user else []
+        aliases = (name for name in addresses if self._local(name) == reporter.user)
+        return Selection(reporter, aliases=tuple(aliases))
 
     def trust(self, reporter: Reporter) -> float | None:
         """None where trust has to be earned."""
@@ -42,12 +64,12 @@ class Reporters:
 
     def lesson(self, entry: Entry) -> Lesson:
         position, identity, is_spam, reporter, _ = entry
-        return Lesson(position, identity, is_spam, reporter, self.trust(reporter))
+        return Lesson(position, identity, is_spam, self.current(reporter), self.trust(reporter))
 
 
 def _checked(name: str, kind: str) -> str:
     # An empty name is refused, since it would pass for the operator.
-    name = name.strip()
+    name = unicodedata.normalize("NFC", name.strip())
     if not 0 < len(name) <= MAX_NAME or not name.isprintable():
         raise SettingsError(f"a {kind} name must be 1 to {MAX_NAME} printable characters")
     return name

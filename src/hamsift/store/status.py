@@ -4,12 +4,14 @@ import contextlib
 import os
 from typing import Any
 
-from hamsift.ledger.base import FORMAT, Ledger, Selection
+from hamsift.ledger.base import FORMAT, Ledger, Selection, Tally
+from hamsift.report import Reporter
 from hamsift.store.model import Model
+from hamsift.store.reporters import Reporters
 
 
 def status_of(ledger: Ledger, model: Model, figures: dict[str, Any]) -> dict[str, Any]:
-    tallies = ledger.tally(Selection())
+    tallies = _by_current_name(ledger.tally(Selection()), model.reporters)
     reporters = [
         {
             **tally.reporter._asdict(),
@@ -23,6 +25,7 @@ def status_of(ledger: Ledger, model: Model, figures: dict[str, Any]) -> dict[str
     ]
     return {
         "store": ledger.name,
+        "folder": ledger.folder,
         "format": FORMAT,
         "bytes": _bytes_under(ledger.folder),
         "spam": sum(tally.spam for tally in tallies),
@@ -31,6 +34,16 @@ def status_of(ledger: Ledger, model: Model, figures: dict[str, Any]) -> dict[str
         "model": figures,
         "reporters": reporters,
     }
+
+
+def _by_current_name(tallies: list[Tally], reporters: Reporters) -> list[Tally]:
+    joined: dict[Reporter, Tally] = {}
+    for stored, spam, ham, first, last in tallies:
+        name = reporters.current(stored)
+        so_far = joined.get(name, Tally(name, 0, 0, first, last))
+        times = min(first, so_far.first), max(last, so_far.last)
+        joined[name] = Tally(name, so_far.spam + spam, so_far.ham + ham, *times)
+    return sorted(joined.values(), key=lambda tally: -tally.spam - tally.ham)
 
 
 def _bytes_under(top: str) -> int:
