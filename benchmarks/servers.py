@@ -1,8 +1,8 @@
 """Requests a second and delays of each protocol, beside Rspamd's Bayes classifier.
 
 Both learn the first half of `spamassassin` and are asked about the second, by the same clients over
-Unix sockets, with a worker for each core. Rounds alternate, and the median round is given.
-Rates are compared with the better of Rspamd's two.
+Unix sockets, with a worker for each core. After one to warm up, rounds alternate, and the median
+round is given. Rates are compared with the better of Rspamd's two.
 """
 
 import argparse
@@ -72,14 +72,14 @@ def _measure(server: Server, rspamd: Rspamd, mails: list[bytes], rounds: int) ->
         "hamsift, milter": ("milter", milter, deliveries, b"X-Spam-Verdict"),
     }
     results: dict[str, list[Row]] = {name: [] for name in cases}
-    for _ in range(rounds):
+    for _ in range(1 + rounds):
         for name, (protocol, path, requests, expected) in cases.items():
             new_client = functools.partial(Client, protocol, path)
             parents = rspamd.process_ids if path == scan else [server.process.pid]
             before = _cpu_microseconds(parents)
             timing = uvloop.run(timed(new_client, requests, expected, CLIENTS))
             results[name].append((timing, (_cpu_microseconds(parents) - before) / len(requests)))
-    return {name: sorted(timings)[rounds // 2] for name, timings in results.items()}
+    return {name: sorted(timings[1:])[rounds // 2] for name, timings in results.items()}
 
 
 def _cpu_microseconds(processes: list[int]) -> float:

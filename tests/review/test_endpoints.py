@@ -6,6 +6,7 @@ import pytest
 from hamsift import Filter
 from tests.review.examples import DOUBTFUL, copies, text_of
 from tests.servers.examples import NOTICE, SPAM, mail, spamd_request
+from tests.servers.running import Server, trained_store
 
 REQUESTS = {
     "review": None,
@@ -51,8 +52,19 @@ def test_mail_is_neither_kept_nor_shown_until_that_is_turned_on(start, review_ma
     assert all(stat.S_IMODE(file.stat().st_mode) == 0o600 for file in files)
 
 
-def test_an_answer_is_the_operators_label_and_undo_takes_back_nothing_else(start):
-    server = start(DOUBTFUL, workers=2)
+@pytest.fixture(params=["sqlite", "postgresql"])
+def server_on_either_store(request, tmp_path):
+    store = location = tmp_path / "store"
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgres_url_factory")()
+        location = f"{url}{'&' if '?' in url else '?'}node={store}"
+    trained_store(location, DOUBTFUL, workers=2)
+    with Server(store, location=location) as server:
+        yield server, location
+
+
+def test_an_answer_is_the_operators_label_and_undo_takes_back_no_other(server_on_either_store):
+    server, location = server_on_either_store
     first, second = copies("Ann", "Ben")
     form = {"api_key": server.keys["site"], "comment_content": first.text, "comment_author": "Ann"}
     server.anyone.post("/1.1/comment-check", data=form)
@@ -65,7 +77,7 @@ def test_an_answer_is_the_operators_label_and_undo_takes_back_nothing_else(start
     answer = server.operator.post("/v1/review/answer", json=named | {"label": "spam"}).json()
     assert answer == {"identities": identities(question)}
     assert queue(server) == []
-    with Filter(server.store) as spam_filter:  # the library knows them as the same messages
+    with Filter(location) as spam_filter:  # the library knows them as the same messages
         assert spam_filter.learn_many([(first, "spam"), (second, "spam")]) == {"known": 2}
 
     assert server.operator.post("/v1/review/undo", json=answer).json() == {"count": 2}

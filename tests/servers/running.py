@@ -21,7 +21,9 @@ def trained_store(store, other_tables="", **settings):
     with Filter(store, settings={}, durable=False) as spam_filter:
         spam_filter.learn_many(demo.lessons())
     lines = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
-    Path(store, "settings.toml").write_text("\n".join(["[serve]", *lines, other_tables]))
+    Path(spam_filter.folder, "settings.toml").write_text(
+        "\n".join(["[serve]", *lines, other_tables])
+    )
     return store
 
 
@@ -34,13 +36,16 @@ def wait_for(condition, seconds=60):
 
 
 class Server:
-    """Listens on free ports of loopback, unless given addresses."""
+    """Listens on free ports of loopback, unless given addresses.
 
-    def __init__(self, store, prefix=(), **addresses):
+    With a database as its `location`, `store` is the node's folder.
+    """
+
+    def __init__(self, store, prefix=(), location=None, **addresses):
         self.store = Path(store)
         self._log = self.store.with_suffix(".log")
         addresses = dict.fromkeys(PROTOCOLS, "127.0.0.1:0") | addresses
-        command = [*prefix, sys.executable, "-m", "hamsift", "serve", "--store", store]
+        command = [*prefix, sys.executable, "-m", "hamsift", "serve", "--store", location or store]
         command += [f"--{protocol}={address}" for protocol, address in addresses.items()]
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(command, stderr=log)

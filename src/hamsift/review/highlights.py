@@ -10,8 +10,14 @@ from hamsift.verdict import Evidence
 
 def highlighted(text: str, evidence: Sequence[Evidence]) -> list[tuple[str, float]]:
     """The whole text in runs, each with the weight of the evidence that covers it, or 0."""
+    if not text:
+        return []
     weights = [0.0] * len(text)
-    words = [(found.span(), fold(found[0])) for found in re.finditer(r"\S+", text)]
+    words = [
+        (found.span(), plain)
+        for found in re.finditer(r"\S+", text)
+        if (plain := fold(found[0])) != found[0].lower()
+    ]
     for piece, weight, _ in reversed(evidence):  # the strongest is painted last
         if not piece.strip():
             continue
