@@ -16,6 +16,13 @@ TEXTS = {
     "cp1251": "Сосед привезёт сахар и новый чайник завтра утром.",
     "koi8_r": "Сосед привезёт сахар и новый чайник завтра утром.",
     "cp1253": "Η συνάντηση μεταφέρθηκε για την επόμενη εβδομάδα.",
+    "cp866": "Сосед привезёт сахар и новый чайник завтра утром.",
+    "koi8_u": "Ваше замовлення відправлено, її привезуть у п'ятницю.",
+    "cp1254": "Siparişiniz yola çıktı ve cuma sabahı ulaşacak, sağ olun.",
+    "iso8859_2": "Zamówienie zostało wysłane, proszę śledzić przesyłkę, może być w piątek.",
+    "cp1255": "שלום רב, ההזמנה שלך נשלחה ותגיע ביום שישי בבוקר.",
+    "cp1256": "مرحبا، تم إرسال طلبك وسوف يصل صباح يوم الجمعة القادم.",
+    "cp874": "สวัสดีครับ สินค้าของคุณถูกจัดส่งแล้วและจะถึงในวันศุกร์",
     "cp1252": "La réunion à la bibliothèque coûte 5 € – déjà payée.",
     "utf-8": "내일 점심 明天中午 Größe",
 }
@@ -32,6 +39,42 @@ def test_a_missing_or_careless_label_is_overruled(codec, label):
 @pytest.mark.parametrize("codec", ["gbk", "cp949", "cp1251"])
 def test_no_latin_label_hides_another_script(codec, label):
     assert decode(TEXTS[codec].encode(codec), label) == TEXTS[codec]
+
+
+@pytest.mark.parametrize(
+    ("codec", "label"),
+    [
+        ("koi8_r", "windows-1251"),
+        ("cp1251", "koi8-r"),
+        ("koi8_u", "koi8-r"),
+        ("cp1253", "windows-1251"),
+        ("cp1255", "windows-1251"),
+        ("cp874", "koi8-r"),
+        ("gbk", "windows-1251"),
+        ("big5", "gb2312"),
+        ("cp932", "gb2312"),
+        ("euc_jp", "euc-kr"),
+    ],
+)
+def test_a_label_that_makes_nonsense_is_overruled(codec, label):
+    assert decode(TEXTS[codec].encode(codec), label) == TEXTS[codec]
+
+
+@pytest.mark.parametrize(
+    ("text", "codec", "label"),
+    [
+        ("안녕하세요, 주문하신 상품이 금요일 오전에 도착합니다.", "cp949", "gb2312"),
+        ("☆" + "─" * 37 + "☆ 你的包裹已经放在小区门口", "gbk", None),
+        ("ㅂ ㅣ ㅇ ㅏ 그 ㄹ ㅏ", "cp949", None),
+        ("Regards\n————————————\nAnn", "cp1252", None),
+        ("Ann¹s cat, Bo¹s dog and Cy¹s fish", "cp1252", "iso-8859-1"),
+        ("Það er þægilegt að búa við sjóinn, sagði maðurinn.", "cp1252", "iso-8859-1"),
+        ("☆" + "─" * 60 + "☆ 你好", "gbk", "gb2312"),
+        ("СКИДКИ ТОЛЬКО СЕГОДНЯ И ЗАВТРА ВО ВСЕХ МАГАЗИНАХ", "cp1251", "windows-1251"),
+    ],
+)
+def test_texts_that_mislead_a_detector(text, codec, label):
+    assert decode(text.encode(codec), label) == text
 
 
 @pytest.mark.parametrize("label", ["gb2312", "euc-kr", "big5", "windows-1251", "iso-8859-2"])

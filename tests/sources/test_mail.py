@@ -239,3 +239,7 @@ def test_one_message_imports_nothing_heavy(save):
     command = [sys.executable, "-c", code, save("a", A)]
     loaded = subprocess.run(command, input=mbox(B), capture_output=True, check=True).stdout.split()
     assert not {b"csv", b"gzip", b"tempfile", b"turbohtml", b"hamsift.sources.text"} & set(loaded)
+
+
+def test_an_mbox_whose_lines_end_in_cr(save, read):
+    assert messages(read(save("old.mbox", mbox(A, B).replace(b"\n", b"\r")))) == [A, B]

@@ -279,3 +279,23 @@ def test_published_files_agree_with_their_clean_copies(corpus, read, pattern, na
         clean = Counter((row["label"], row["text"].strip()) for row in map(json.loads, file))
     # The clean Korean set is a sample of the published one.
     assert clean <= published if name == "ko-messages" else clean == published
+
+
+@pytest.mark.parametrize(
+    ("words", "codec"),
+    [
+        ("naïve résumé", "cp1252"),
+        ("wait…”", "cp1252"),
+        ("£5", "cp1252"),
+        ("你好", "gbk"),
+        ("代开发票", "gbk"),
+        ("明天见。", "gbk"),
+        ("ㅋㅋ", "cp949"),
+        ("감사합니다", "cp949"),
+    ],
+)
+def test_a_table_that_is_nearly_all_ascii(save, read, notes, words, codec):
+    texts = [f"plain words number {number}" for number in range(40)] + [f"see {words} then"]
+    table = "text,label\n" + "".join(f"{text},ham\n" for text in texts)
+    assert [item.message for item in read(save("t.csv", table.encode(codec)))] == texts
+    assert any(f'as in "{words} then' in note for note in notes)

@@ -188,6 +188,11 @@ def _is_transformed_away(value: str) -> bool:
     return value.startswith("translate") and max(numbers, default=0) >= 2000
 
 
+def _is_filtered_away(value: str) -> bool:
+    opacity = _opacity(value.partition("opacity(")[2].partition(")")[0].strip())
+    return opacity is not None and opacity < 0.08
+
+
 # For each CSS property, the name under which it is kept and the reader of its value.
 _PROPERTIES: dict[str, tuple[str, Any]] = {
     "display": ("display", lambda value: value if value.startswith(_DISPLAYS) else None),
@@ -204,6 +209,8 @@ _PROPERTIES: dict[str, tuple[str, Any]] = {
     "clip": ("away clip", _is_clipped_away),
     "clip-path": ("away path", _is_clipped_away),
     "transform": ("away transform", _is_transformed_away),
+    "zoom": ("away zoom", lambda value: 0 < (_opacity(value) or 1) < 0.1),
+    "filter": ("away filter", _is_filtered_away),
     "text-indent": ("away indent", _is_far),
 }
 for _name in ("overflow", "overflow-x", "overflow-y"):

@@ -33,8 +33,9 @@ def detected(data: bytes, declared: str) -> str:
     if run >= 0:
         if (found := _best(data, run)) not in LATIN:
             return found
-    elif not declared and (run := _first_run(data, 2)) >= 0:  # one character, or two signs: …”
-        if (found := _best(data, run)) in _DOUBLE_BYTE:
+    elif not declared:
+        run = _first_run(data, 2)  # one character, or two signs: …”
+        if run >= 0 and (found := _best(data, run)) in _DOUBLE_BYTE:
             return found
     if latin != "cp1252" or _not_western(data) < (3 if declared else 1):
         return latin
@@ -102,19 +103,25 @@ def _scores(sample: bytes) -> dict[str, float]:
     """Each possible codec's score as a share of the best one's, which comes first."""
     from turbohtml.detect import detect_all
 
-    matches = detect_all(sample)
-    return {
-        _CODEC_OF[match.encoding]: match.confidence / matches[0].confidence
-        for match in matches
+    scores = {
+        _CODEC_OF[match.encoding]: match.confidence
+        for match in detect_all(sample)
         if match.confidence and match.encoding in _CODEC_OF
     }
+    # The detector is made for whole pages. Of one word it is too ready to say Cyrillic or Korean.
+    if 4 <= len(sample) <= 10 and min(sample) > 127:
+        for codec in scores.keys() & _DOUBLE_BYTE:
+            scores[codec] *= (1 + 32 / len(sample) ** 2) * (1.03 if codec == "gb18030" else 1)
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    return {codec: scores[codec] / scores[ranked[0]] for codec in ranked}
 
 
 @cython.cfunc
 def _sample(data: bytes, start: cython.Py_ssize_t) -> tuple[bytes, int]:
     """The words beyond ASCII from the one at `start` on, and where they end.
 
-    No double-byte character is cut in two, and no <meta> tag can be among them.
+    No double-byte character is cut in two, rules such as ──── are cut short, and no <meta> tag
+    can be among them.
     """
     words = cython.declare(cython.char[256])  # type: ignore[misc, valid-type]
     length: cython.Py_ssize_t = 0
@@ -124,20 +131,28 @@ def _sample(data: bytes, start: cython.Py_ssize_t) -> tuple[bytes, int]:
         if data[at] < 128:
             at += 1
             continue
-        first: cython.Py_ssize_t = at
-        while first > max(start, at - 10) and data[first - 1] >= 64:
-            first -= 1
+        earliest: cython.Py_ssize_t = max(start, at - 10)
+        while at > earliest and data[at - 1] >= 64:
+            at -= 1
         if length:
             words[length] = 32
             length += 1
-        while at < size and data[at] >= 64 and length + at - first < _SAMPLE + 20:
-            at += 2 if data[at] > 127 and (at + 1 == size or data[at + 1] >= 64) else 1
-        while first < (at if at <= size else size - 1):
-            words[length] = data[first]
-            length += 1
-            first += 1
+        while at < size and data[at] >= 64 and length < _SAMPLE + 20:
+            is_pair: cython.bint = data[at] > 127 and (at + 1 == size or data[at + 1] >= 64)
+            end: cython.Py_ssize_t = at + 1 + is_pair
+            if end <= size and not (is_pair and at >= 4 and _is_third(data, at)):
+                words[length], words[length + 1] = data[at], data[end - 1]
+                length += end - at
+            at = end
     sample: bytes = words[:length]
     return sample, at
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _is_third(data: bytes, at: cython.Py_ssize_t) -> cython.bint:
+    """Whether the two bytes at `at` are their third in a row."""
+    return data[at] == data[at - 2] == data[at - 4] and data[at + 1] == data[at - 1] == data[at - 3]
 
 
 @cython.cfunc

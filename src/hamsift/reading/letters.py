@@ -14,9 +14,10 @@ OTHER = 8
 INVISIBLE = 9
 COMPOSITE = 10  # has no plain form on its own: a ligature, or an accent typed apart
 
-_FILLERS = "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
+_FILLERS = "\u034f\u0640\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0"
 _STROKES = "\u0305\u0332\u0333\u0334\u0335\u0336\u0337\u0338\u033f"
 _STYLES = ("<font>", "<wide>", "<circle>", "<square>", "<super>", "<sub>")
+_ARABIC_SHAPES = ("<isolated>", "<initial>", "<medial>", "<final>")
 _STYLED_NAMES = (
     "LATIN LETTER SMALL CAPITAL ",
     "NEGATIVE CIRCLED LATIN CAPITAL LETTER ",
@@ -74,6 +75,8 @@ def _unstyled(character: str) -> str:
     if character.isascii() or character in "ªº":
         return character
     style, *codes = decomposition(character).split() or [""]
+    if style in _ARABIC_SHAPES and len(codes) == 1:
+        return chr(int(codes[0], 16))
     if style in _STYLES and len(codes) == 1:
         plain = chr(int(codes[0], 16))
         # Full-width punctuation, ① and m² are ordinary writing.
