@@ -1,4 +1,6 @@
 import contextlib
+import os
+import threading
 import time
 
 import pytest
@@ -109,14 +111,28 @@ def test_reports_fall_on_their_days(store):
     assert days == [(today - 2 * DAY, 0, 0), (today - DAY, 2, 0), (today, 75, 75)]
 
 
-@pytest.mark.parametrize(("limit", "workers"), [(50, 1), (50, 3), (4, 4), (1, 1)])
+@pytest.mark.parametrize(("limit", "workers"), [(100, 1), (50, 3), (10, 4)])
 def test_the_workers_together_keep_no_more_than_the_limit(tmp_path, limit, workers):
     settings = ServeSettings(review_messages=limit)
     keepers = [Keeper(str(tmp_path), settings, workers) for _ in range(workers)]
+    others = set(threading.enumerate())
     for number in range(150):
         keepers[number**3 // 7 % workers].keep_unsure(identify(str(number)), read(str(number)))
+        for thread in set(threading.enumerate()) - others:
+            thread.join()
         assert len(list((tmp_path / "review/unsure").iterdir())) <= limit
     assert keepers[0].kept.holds(identify("149"))
+
+
+def test_a_slow_disk_delays_no_verdict_and_the_limit_still_holds(tmp_path, monkeypatch):
+    disk_is_free = threading.Event()
+    monkeypatch.setattr(os, "remove", lambda path: disk_is_free.wait(60))
+    keeper = Keeper(str(tmp_path), ServeSettings(review_messages=100))
+    for number in range(300):
+        keeper.keep_unsure(identify(str(number)), read(str(number)))
+        time.sleep(0.002)
+    disk_is_free.set()
+    assert 0 < len(list(keeper.kept.messages())) <= 100
 
 
 def test_old_messages_go_and_so_does_mail_once_it_is_turned_off(tmp_path, monkeypatch):

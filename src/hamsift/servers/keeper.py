@@ -1,6 +1,7 @@
 """Keeps what the moderator's page needs as messages pass, within the operator's limits."""
 
 import contextlib
+import threading
 import time
 
 from hamsift.document import Document
@@ -18,10 +19,11 @@ class Keeper:
     def __init__(self, store_folder: str, settings: ServeSettings, workers: int = 1) -> None:
         self.kept = Kept(store_folder)
         self._settings = settings
-        # Counting the messages is slow, so each worker makes room for a batch from all of them.
-        self._batch = max(1, settings.review_messages // (10 * workers))
-        self._after_trimming = max(0, settings.review_messages - workers * self._batch)
+        # Deleting is slow, so each worker keeps one batch while a thread makes room for the next.
+        self._batch = max(1, settings.review_messages // (20 * workers))
+        self._after_trimming = max(0, settings.review_messages - 2 * workers * self._batch)
         self._room = 0
+        self._trimmer = threading.Thread()
 
     @property
     def since(self) -> float:
@@ -32,20 +34,28 @@ class Keeper:
         return self._settings.review_messages > 0 and (self._settings.review_mail or not is_mail)
 
     def keep_unsure(self, identity: bytes, document: Document) -> None:
+        """Passes over messages that come faster than old ones can be deleted."""
         if self.kept.holds(identity):
             return
         if not self._room:
-            self.kept.trim(self.since, self._after_trimming)
+            if self._trimmer.is_alive():
+                return
+            self._trimmer = threading.Thread(target=self._make_room)
+            self._trimmer.start()
             self._room = self._batch
         self._room -= 1
         self.kept.keep(identity, document)
+
+    def _make_room(self) -> None:
+        with contextlib.suppress(OSError):  # then keeping fails too, and says so
+            self.kept.trim(self.since, self._after_trimming)
 
     def expire(self) -> None:
         self.kept.trim(self.since, self._settings.review_messages)
 
     def drop_unwanted(self) -> None:
-        """What earlier settings let in."""
-        self.expire()
+        """What earlier settings let in. Leaves room for each worker's first batches."""
+        self.kept.trim(self.since, self._after_trimming)
         for identity, _, document in self.kept.messages():
             if not self.wants(document.is_mail):
                 self.kept.release(identity)

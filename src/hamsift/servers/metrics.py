@@ -45,7 +45,6 @@ class Metrics:
     """Made before forking. Each process writes a row of its own, so there is no lock."""
 
     def __init__(self, workers: int) -> None:
-        self.workers = workers
         rows = workers + 1  # the last is the parent's
         table = memoryview(mmap.mmap(-1, rows * _WIDTH * 8)).cast("d")
         self._rows = [table[row * _WIDTH : (row + 1) * _WIDTH] for row in range(rows)]

@@ -83,7 +83,7 @@ class Service:
         self._ledger: Ledger | None = None
         self._readers = Readers()
         self.folder = self._filter.folder
-        self.keeper = Keeper(self.folder, settings, metrics.workers)
+        self.keeper = Keeper(self.folder, settings, settings.workers)
         signal.signal(signal.SIGALRM, _raise_overtime)
 
     async def close(self) -> None:

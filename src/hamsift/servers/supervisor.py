@@ -43,13 +43,14 @@ def serve(
     on_ready: Callable[[Mapping[str, str]], None],
 ) -> None:
     """Answer until SIGTERM or SIGINT. Closes `prepared`, since no database survives a fork."""
+    settings = settings._replace(workers=settings.workers or cores())
     with prepared:
         if problem := prepared.describe().get("not_ready"):
             log(f"messages go unjudged for now: {problem}")
     if "http" in settings.addresses():
         _make_keys(Keys(prepared.folder), log)
     store = Store(location or default_location(), prepared.engine, prepared.settings)
-    keeper = Keeper(prepared.folder, settings)
+    keeper = Keeper(prepared.folder, settings, settings.workers)
     try:
         keeper.drop_unwanted()
     except OSError as error:  # no reason to leave mail unfiltered
@@ -99,7 +100,7 @@ class _Workers(contextlib.AbstractContextManager["_Workers"]):
         self._settings = settings
         self._listeners = listeners
         self._log = log
-        self._started = [-_RESTART_SECONDS] * (settings.workers or cores())  # by row
+        self._started = [-_RESTART_SECONDS] * settings.workers  # by row
         self._metrics = Metrics(len(self._started))
         self._rows: dict[int, int] = {}  # by process id
         self._is_stopping = False
