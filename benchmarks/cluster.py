@@ -176,7 +176,8 @@ def timed(work, argument):
 
 def percentiles(seconds):
     cuts = statistics.quantiles(seconds, n=100, method="inclusive")
-    return f"p50 {cuts[49] * 1e3:.1f} ms, p99 {cuts[98] * 1e3:.1f} ms, most {max(seconds) * 1e3:.0f} ms"
+    median, high, most = (1000 * value for value in (cuts[49], cuts[98], max(seconds)))
+    return f"p50 {median:.1f} ms, p99 {high:.1f} ms, most {most:.0f} ms"
 
 
 def measure(kind, postgres, lessons, probes):

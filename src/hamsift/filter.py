@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, cast
 
 from hamsift.document import Comment, Document, Message
 from hamsift.engines import DEFAULT_ENGINE
+from hamsift.engines.base import Outdated
 from hamsift.errors import DamagedReport, MessageError, NotReady, SettingsError, StoreError
 from hamsift.ledger.base import Addition, Selection, Tally
 from hamsift.ledger.packing import pack, unpack
@@ -130,11 +131,11 @@ class Filter:
         scope, parent = self._model.reporters.reporter(user, channel).scope, os.getpid()
 
         def judge(batch: list[Message]) -> list[Verdict | MessageError]:
-            documents = attempt(read, batch)
-            with self._lock:
-                if os.getpid() == parent:  # a forked worker may not use the ledger
-                    self._refresh(workers)
-                return on_successes(lambda ready: self._judge(ready, scope, explain), documents)
+            may_refresh = os.getpid() == parent  # a forked worker may not use the ledger
+            return on_successes(
+                lambda documents: self._judge(documents, scope, explain, workers * may_refresh),
+                attempt(read, batch),
+            )
 
         judged = ordered_map(judge, batches(_many(messages)), workers)
         return chain.from_iterable(results for _, results in judged)
@@ -143,19 +144,32 @@ class Filter:
         self, message: Message, user: str | None, channel: str | None, *, explain: bool
     ) -> Verdict:
         document, scope = read(message), self._model.reporters.reporter(user, channel).scope
-        with self._lock:
-            self._refresh()
-            return self._judge([document], scope, explain)[0]
+        return self._judge([document], scope, explain, 1)[0]
 
-    def _judge(self, documents: list[Document], scope: str, explain: bool) -> list[Verdict]:
+    def _judge(
+        self, documents: list[Document], scope: str, explain: bool, refreshers: int
+    ) -> list[Verdict]:
+        """`refreshers` is how many processes may bring the model up to date first."""
         engine = self._model.engine
         judge = engine.explain if explain else engine.judge
-        verdicts = [judge(document, scope) for document in documents]
-        for index, document in enumerate(documents):
-            if GTUBE in document.text:
-                verdicts[index] = _GTUBE_VERDICT
-            elif self._rule_verdict:
-                verdicts[index] = self._rule_verdict(document) or verdicts[index]
+        with self._lock:
+            for last_try in (not refreshers, True):
+                if refreshers:
+                    self._refresh(refreshers)
+                try:
+                    verdicts = [judge(document, scope) for document in documents]
+                    break
+                except Outdated:  # damage that no quick check shows
+                    self._model.discard()
+                    if last_try:
+                        raise StoreError(
+                            f"the model in {self.folder} was damaged: try again"
+                        ) from None
+            for index, document in enumerate(documents):
+                if GTUBE in document.text:
+                    verdicts[index] = _GTUBE_VERDICT
+                elif self._rule_verdict:
+                    verdicts[index] = self._rule_verdict(document) or verdicts[index]
         return verdicts
 
     # Learning

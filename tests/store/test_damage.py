@@ -58,6 +58,18 @@ def test_each_damaged_file_is_rebuilt(taught):
     assert scores(taught) == expected
 
 
+def test_damage_that_shows_only_in_a_verdict_is_mended():
+    with Filter(durable=False) as spam_filter:
+        spam_filter.learn_many(LESSONS)
+        spam_filter.rebuild()
+        expected = scores(spam_filter)
+        (path,) = [path for path in model_files(spam_filter) if path.name == "lessons"]
+        with path.open("r+b") as file:
+            file.seek(4096)
+            file.write(b"\xa5" * (path.stat().st_size - 4096))
+        assert scores(spam_filter) == expected
+
+
 def test_a_model_that_was_not_on_disk_at_a_restart_is_rebuilt(monkeypatch):
     with Filter() as spam_filter:
         spam_filter.learn_many(LESSONS)

@@ -147,9 +147,6 @@ class Ledger(ABC):
         """Whether the database is known to be out of reach, so that any model has to do."""
         return False
 
-    def check_reachable(self) -> None:  # noqa: B027
-        """Raises StoreError if not. Needs no lock, so that verdicts need not wait with it."""
-
     def last_position(self) -> int:
         return int(self._query("SELECT position FROM head")[0][0])
 
@@ -239,11 +236,14 @@ class Ledger(ABC):
     def by_position(self, selection: Selection) -> Iterator[list[Entry]]:
         """Pages of reports, oldest first."""
         where, values = selection.sql()
-        clause = f"WHERE position > ? AND {where} ORDER BY position LIMIT {PAGE}"
+        # All positions at once, since each page of a reporter's would sort them all again.
+        sql = f"SELECT position FROM reports WHERE position > ? AND {where} ORDER BY position"
         after = 0
-        while page := self._entries(clause, [after, *values]):
-            yield page
-            after = page[-1].position
+        while positions := [row[0] for row in self._query(sql, [after, *values])]:
+            for start in range(0, len(positions), PAGE):
+                if page := sorted(self._entries_in("position", positions[start : start + PAGE])):
+                    yield page
+            after = positions[-1]
 
     def by_identity(self, until: int) -> Iterator[list[Entry]]:
         """Pages of reports in an order that owes nothing to history, the operator's first."""

@@ -334,9 +334,6 @@ class PostgresLedger(Ledger):
                 link.in_transaction = False
             self._head = position
 
-    def check_reachable(self) -> None:
-        self._query("SELECT 1")
-
     def _erase_documents(self, positions: Sequence[int]) -> None:
         self._query("DELETE FROM documents WHERE position = ANY(?)", [list(positions)])
 

@@ -64,7 +64,9 @@ class SqliteLedger(Ledger):
             self.is_new = True
 
     def _failure(self, error: Exception) -> StoreError:
-        return StoreError(f"cannot use the store {self.name}: {error}")
+        # SQLite says this when it has no room for the index of its log.
+        hint = "; is the disk full?" if str(error) == "disk I/O error" else ""
+        return StoreError(f"cannot use the store {self.name}: {error}{hint}")
 
     def _query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         try:

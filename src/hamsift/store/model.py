@@ -73,8 +73,7 @@ class Model:
                     self.refresh()
         elif state.position > self._ledger.head() and state.position > self._ledger.last_position():
             # The ledger was put back from a backup, which new reports would hide.
-            with self._lock("write"):
-                self._discard()
+            self.discard()
 
     def refresh(self, workers: int = 1) -> None:
         """Make the engine reflect the whole ledger, however long that takes."""
@@ -143,12 +142,15 @@ class Model:
     def erase_traces(self) -> None:
         """After a removal: no file may go on holding what the ledger has let go."""
         if self.exists() and not self.follow():
-            with self._lock("write"):
-                self._discard()
+            self.discard()
         with self._lock("build", wait=False) as nobody_builds:
             if nobody_builds:  # a live build takes the removal out by itself
                 self._sweep()
         self.flush()
+
+    def discard(self) -> None:
+        with self._lock("write"):
+            self._discard()
 
     def holds_removed(self) -> bool:
         state = read_state(self._state_path)
