@@ -11,7 +11,7 @@ compiled = [
     for path in sorted(Path("src").rglob("*.py"))
     if path.read_bytes().startswith(b"# cython:")
 ]
-setup(
-    ext_modules=cythonize(compiled, build_dir="build"),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+extensions = cythonize(compiled, build_dir="build")
+for extension in extensions:
+    extension.extra_compile_args += ["-O3", "-g0"]  # a CFLAGS of the user's replaces Python's
+setup(ext_modules=extensions, options={"build_ext": {"parallel": os.cpu_count()}})

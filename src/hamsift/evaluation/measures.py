@@ -56,7 +56,7 @@ def sorted_scores(results: Sequence[Judged]) -> tuple[list[float], list[float]]:
 
 
 def misranked_percent(spam: Sequence[float], ham: Sequence[float]) -> float | None:
-    """(1−ROCA)%: the pairs of a ham and a spam ranked wrongly, ties counting half. `spam` is sorted."""
+    """(1−ROCA)%: the pairs of ham and spam ranked wrongly; a tie is half. `spam` is sorted."""
     wrong = sum(bisect_left(spam, score) + bisect_right(spam, score) for score in ham) / 2
     return _percent(wrong, len(spam) * len(ham))
 

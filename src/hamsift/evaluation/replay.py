@@ -42,7 +42,7 @@ def replay(
     feedback: Feedback = "all",
     delay: int = 0,
 ) -> Iterator[Judged]:
-    """With "mistakes", only mistakes and unsures are learned. A label comes `delay` messages late."""
+    """Feedback "mistakes" learns only mistakes and unsures. Labels come `delay` messages late."""
     pending: deque[Report | None] = deque()
     for source, report in stream:
         try:

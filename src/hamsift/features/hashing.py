@@ -13,38 +13,47 @@ from cython.cimports.cpython.unicode import (
     PyUnicode_READ,
 )
 from cython.cimports.libc.math import log2
+from cython.cimports.libc.string import memmove, memset
 
 from hamsift.document import Document
 from hamsift.features import views
 from hamsift.reading.folding import fold
+from hamsift.reading.letters import describe
 
 # A long text is read at both ends, so that padding at one cannot push the rest out of sight.
-_WORDS_START = cython.declare(cython.int, 4500)
-_WORDS_END = cython.declare(cython.int, 1500)
-_CHARACTERS_START = cython.declare(cython.int, 1500)
-_CHARACTERS_END = cython.declare(cython.int, 500)
-_STYLE_START = cython.declare(cython.int, 1000)
-_SHAPE_START = cython.declare(cython.int, 400)
-_MARKUP_START = cython.declare(cython.int, 1500)
+_WORDS_START = cython.declare(cython.int, 3000)
+_WORDS_END = cython.declare(cython.int, 1000)
+_CHARACTERS_START = cython.declare(cython.int, 900)
+_CHARACTERS_END = cython.declare(cython.int, 300)
+_STYLE_START = cython.declare(cython.int, 500)
+_SHAPE_START = cython.declare(cython.int, 300)
+_MARKUP_START = cython.declare(cython.int, 800)
 _HEADER_START = cython.declare(cython.int, 250)  # of each, since signatures are long and random
 _ALL_HEADERS = cython.declare(cython.int, 3000)
 
 _SHIFT = cython.declare(cython.int, 64 - views.BITS)
 _VIEWS = cython.declare(cython.int, views.VIEWS)
-_MOST = cython.declare(cython.int, 32768)  # more features than the limits above can give
 
 # The characters being read, and where each stood in its string.
-_codes = cython.declare(cython.uint[8192])
-_places = cython.declare(cython.int[8192])
+_codes = cython.declare("unsigned int[8192]")
+_places = cython.declare("int[8192]")
 _length = cython.declare(cython.int, 0)
+_scripts = cython.declare(cython.int, 0)  # which of these two they may hold
+_SPARSE = cython.declare(cython.int, 1)
+_DENSE = cython.declare(cython.int, 2)  # Chinese, Japanese and Korean say more with a character
 # The example being made, and for `trace` the span of its string that gave each feature.
-_example = cython.declare(cython.uint[32768 + 8])
-_starts = cython.declare(cython.int[32768 + 8])
-_ends = cython.declare(cython.int[32768 + 8])
-_count = cython.declare(cython.int, 0)
+# The limits above allow under 40,000 features.
+_example = cython.declare("unsigned int[65536]")
+_starts = cython.declare("int[65536]")
+_ends = cython.declare("int[65536]")
 _tracing = cython.declare(cython.bint, False)
-_seen = cython.declare(cython.uchar[1 << 18])  # a bit for each feature
-assert cython.sizeof(_seen) * 8 == 1 << views.BITS
+# Each view stamps the features that it has, by their first bits. That loses under one in a
+# hundred of a long mail's features to chance, and is twice as quick as an exact set.
+_stamps = cython.declare("unsigned char[131072]")
+_STAMP_SHIFT = cython.declare(cython.int, views.BITS - 17)
+_stamp = cython.declare(cython.int, 0)
+# By code point: the Latin letter that it passes for, or 1 for none, or 0 until first seen.
+_latin = cython.declare("unsigned char[0x110000]")
 
 
 def readable_text(document: Document) -> str:
@@ -56,75 +65,79 @@ def readable_text(document: Document) -> str:
 
 
 def example_of(document: Document) -> bytes:
-    _hash(document)
-    return PyBytes_FromStringAndSize(cython.cast(cython.p_char, _example), 4 * _count)
+    size: cython.int = 4 * _hash(document, False)
+    example: bytes = PyBytes_FromStringAndSize(cython.cast(cython.p_char, _example), size)
+    return example
 
 
-def trace(document: Document) -> list[tuple[int, int]]:
-    """The span behind each feature of `example_of`.
+def trace(document: Document) -> tuple[memoryview, memoryview]:
+    """Where the span behind each feature of `example_of` starts, and where it ends.
 
     Spans are in the headers (ROUTE, POSTER), in the folded readable text (WORDS, CHARACTERS),
     or in that text as typed (STYLE, SHAPE).
     """
-    global _tracing
-    _tracing = True
-    try:
-        _hash(document)
-    finally:
-        _tracing = False
-    return [(_starts[at], _ends[at]) for at in range(_VIEWS, _count)]
+    size: cython.int = 4 * (_hash(document, True) - _VIEWS)
+    starts = PyBytes_FromStringAndSize(cython.cast(cython.p_char, _starts + _VIEWS), size)
+    ends = PyBytes_FromStringAndSize(cython.cast(cython.p_char, _ends + _VIEWS), size)
+    return memoryview(starts).cast("i"), memoryview(ends).cast("i")
 
 
-def key_of(text: str, salt: cython.ulonglong = 0) -> int:
+def key_of(text: str) -> int:
     """A 64-bit name for a string, never 0."""
-    key: cython.ulonglong = _mix(salt, len(text))
+    key: cython.ulonglong = _mix(0, len(text))
     for character in text:
         key = _mix(key, ord(character))
-    return _mix(key, salt) | 1
+    return _mix(key, 0) | 1
 
 
 @cython.cfunc
-def _hash(document: Document) -> None:
-    global _count
+def _hash(document: Document, tracing: cython.bint) -> cython.int:
+    """Fill `_example`. This and the `_add` functions return how much of it is in use."""
+    global _tracing
     typed: str = readable_text(document)
     folded: str = fold(typed)
+    _meet_letters(typed)
     markup: str = document.markup
     if document.attachments:
         markup = f"{' '.join(document.attachments)[:200]} {markup}"
     is_mail: cython.bint = document.is_mail
     size: cython.Py_ssize_t = len(document.text) + len(document.subject)
     headers: str = document.headers
+    _tracing = tracing  # no Python runs from here on, so no other thread can
+    count: cython.int = _VIEWS
     view: cython.int
     at: cython.int
-    _count = _VIEWS
     for view in range(_VIEWS):  # in the order of views.py
-        before: cython.int = _count
+        before: cython.int = count
         if view == (0 if is_mail else 1):
-            _add_headers(headers, is_mail)
+            count = _add_headers(count, headers, is_mail)
         elif view == 2:
-            _load_ends(folded, _WORDS_START, _WORDS_END)
-            _add_words(view, True)
+            _load(folded, 0, _WORDS_START + _WORDS_END + 1, False)
+            count = _add_words(count, view, True)
         elif view == 3:
-            _load_ends(folded, _CHARACTERS_START, _CHARACTERS_END)
-            _add_grams(view, 0b1000, 0b111)
+            _keep_ends(_CHARACTERS_START, _CHARACTERS_END)
+            for at in range(1, 5):
+                count = _add_grams(count, view, at, _SPARSE if at == 4 else _DENSE)
         elif view == 4:
             _load(typed, 0, _STYLE_START, True)
-            _add_grams(view, 0b1, 0b11)
+            count = _add_grams(_unstyle(count), view, 1, _SPARSE | _DENSE)
+            count = _add_grams(count, view, 2, _DENSE)
         elif view == 5:
-            _load(typed, 0, _SHAPE_START, True)
+            _keep_ends(_SHAPE_START, 0)
             for at in range(_length):
                 _codes[at] = _kind_of(_codes[at])
-            _add_grams(view, 0b10100, 0b10100)
+            count = _add_grams(count, view, 3, _SPARSE | _DENSE)
+            count = _add_grams(count, view, 5, _SPARSE | _DENSE)
         elif view == 6:
             step: cython.int = cython.cast(cython.int, 2 * log2(size + 1))
             for at in range(3):  # neighbouring lengths share features
-                _add(_mix(_mix(view, 0), step + at), 0, 0)
+                count = _add(count, _mix(_mix(view, 0), step + at), 0, 0)
         elif view == 7 and markup:
             _load(markup, 0, _MARKUP_START, False)
-            _add_words(view, False)
-        _example[view] = _count - before
-    for at in range(_VIEWS, _count):
-        _seen[_example[at] >> 3] = 0
+            count = _add_words(count, view, False)
+        count = _drop_repeats(before, count)
+        _example[view] = count - before
+    return count
 
 
 @cython.cfunc
@@ -138,58 +151,104 @@ def _mix(key: cython.ulonglong, value: cython.ulonglong) -> cython.ulonglong:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _add(key: cython.ulonglong, first: cython.int, last: cython.int) -> cython.void:
-    """Add a feature unless it is there. `first` and `last` are places in `_codes`."""
-    global _count
-    feature: cython.uint = (key * cython.cast(cython.ulonglong, 0xD6E8FEB86659FD93)) >> _SHIFT
-    byte: cython.uchar = _seen[feature >> 3]
+def _add(
+    count: cython.int, key: cython.ulonglong, first: cython.int, last: cython.int
+) -> cython.int:
+    """`first` and `last` are places in `_codes`."""
+    _example[count] = (key * cython.cast(cython.ulonglong, 0xD6E8FEB86659FD93)) >> _SHIFT
     if _tracing:
-        _starts[_count], _ends[_count] = _places[first], _places[last] + 1
-    # Written either way, which is quicker than a branch that cannot be foreseen.
-    _example[_count] = feature
-    _seen[feature >> 3] = byte | ((_count < _MOST) << (feature & 7))
-    _count += (_count < _MOST) & ~(byte >> (feature & 7))
+        _starts[count], _ends[count] = _places[first], _places[last] + 1
+    return count + 1
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _drop_repeats(start: cython.int, end: cython.int) -> cython.int:
+    global _stamp
+    _stamp = _stamp % 255 + 1
+    if _stamp == 1:
+        memset(_stamps, 0, cython.sizeof(_stamps))
+    stamp: cython.uchar = _stamp
+    shift: cython.int = _STAMP_SHIFT
+    tracing: cython.bint = _tracing
+    count: cython.int = start
+    at: cython.int
+    for at in range(start, end):
+        feature: cython.uint = _example[at]
+        # Written either way, which is quicker than a branch that cannot be foreseen.
+        _example[count] = feature
+        if tracing:
+            _starts[count], _ends[count] = _starts[at], _ends[at]
+        count += _stamps[feature >> shift] != stamp
+        _stamps[feature >> shift] = stamp
+    return count
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
 def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bint) -> cython.void:
     """Fill `_codes`, with one space at each end and for each run of white space."""
-    global _length
-    _codes[0], _places[0], _length = 32, start, 1
-    _append(text, start, min(end, len(text)), hide_digits)
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _load_ends(text: str, start: cython.int, end: cython.int) -> cython.void:
-    if len(text) <= start + end + 1:
-        _load(text, 0, len(text), False)
-    else:
-        _load(text, 0, start, False)
-        _append(text, len(text) - end, len(text), False)
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _append(text: str, start: cython.int, end: cython.int, hide_digits: cython.bint) -> cython.void:
-    global _length
+    global _length, _scripts
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
-    length: cython.int = _length
-    previous: cython.uint = 32
+    as_read: cython.p_uchar = _ascii + hide_digits * 128
+    length: cython.int = 1
+    after_space: cython.int = 1
+    scripts: cython.int = _SPARSE
     at: cython.int
+    end = min(end, len(text))
+    _codes[0], _places[0] = 32, start
     for at in range(start, end):
         code: cython.uint = PyUnicode_READ(kind, data, at)
         if code < 128:
-            code = _ascii[hide_digits * 128 + code]
+            code = as_read[code]
         elif code == 0xA0 or (0x2000 <= code <= 0x3000 and Py_UNICODE_ISSPACE(code)):
             code = 32
+        else:
+            scripts |= _density(code)
         _codes[length], _places[length] = code, at
-        length += (code != 32) | (previous != 32)
-        previous = code
+        length += 1 - ((code == 32) & after_space)
+        after_space = code == 32
     _codes[length], _places[length] = 32, end - 1
-    _length = length + (previous != 32)
+    _length = length + 1 - after_space
+    _scripts = scripts
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _keep_ends(start: cython.int, end: cython.int) -> cython.void:
+    """Drop all of `_codes` but so many at its start and at its end."""
+    global _length
+    if _length > start + end:
+        memmove(_codes + start, _codes + _length - end, 4 * end)
+        memmove(_places + start, _places + _length - end, 4 * end)
+        _length = start + end
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _unstyle(count: cython.int) -> cython.int:
+    """Turn what passes for a Latin letter into one. A feature tells which alphabet it came from."""
+    at: cython.int
+    for at in range(_length):
+        code: cython.uint = _codes[at]
+        if code >= 0x180 and _density(code) == _SPARSE and _latin[code] > 1:
+            _codes[at] = _latin[code]
+            count = _add(count, _mix(_VIEWS + 1, code >> 10), at, at)
+    return count
+
+
+@cython.cfunc
+def _meet_letters(text: str) -> None:
+    kind: cython.int = PyUnicode_KIND(text)
+    data: cython.p_void = PyUnicode_DATA(text)
+    at: cython.Py_ssize_t
+    for at in range(min(len(text), _STYLE_START) if kind > 1 else 0):
+        code: cython.uint = PyUnicode_READ(kind, data, at)
+        if code >= 0x180 and _density(code) == _SPARSE and not _latin[code]:
+            plain, _, imitated = describe(chr(code))
+            letter = (imitated or plain).upper() if chr(code).isupper() else imitated or plain
+            _latin[code] = ord(letter) if letter.isascii() and letter.isalpha() else 1
 
 
 @cython.cfunc
@@ -204,6 +263,13 @@ def _is_han_or_kana(code: cython.uint) -> cython.bint:
 @cython.exceptval(check=False)
 def _is_hangul(code: cython.uint) -> cython.bint:
     return 0xAC00 <= code < 0xD7A4
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _density(code: cython.uint) -> cython.int:
+    return _DENSE if _is_han_or_kana(code) or _is_hangul(code) else _SPARSE
 
 
 @cython.cfunc
@@ -233,58 +299,57 @@ def _kind_of(code: cython.uint) -> cython.uint:
 
 
 @cython.cfunc
-@cython.inline
 @cython.exceptval(check=False)
-def _add_grams(salt: cython.int, sizes: cython.int, dense_sizes: cython.int) -> cython.void:
-    """Bit n of `sizes` asks for (n+1)-grams; `dense_sizes` is for scripts that say more a letter."""
+def _add_grams(
+    count: cython.int, salt: cython.int, size: cython.int, wanted: cython.int
+) -> cython.int:
+    """The n-grams of a size that end in a character of the `wanted` scripts."""
+    seed: cython.ulonglong = _mix(salt << 8, size)
+    bits: cython.int = min(64 // size, 21)
+    mask: cython.ulonglong = ~cython.cast(cython.ulonglong, 0) >> (64 - bits * size)
+    window: cython.ulonglong = 0  # the latest characters
+    wants_all: cython.bint = wanted & _scripts == _scripts
     at: cython.int
-    seed: cython.ulonglong = _mix(salt, 0)
-    for at in range(_length):
-        if _codes[at] >= 0x2E80 and (_is_han_or_kana(_codes[at]) or _is_hangul(_codes[at])):
-            _add_grams_at(at, seed, dense_sizes)
-        else:
-            _add_grams_at(at, seed, sizes)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _add_grams_at(at: cython.int, key: cython.ulonglong, sizes: cython.int) -> cython.void:
-    more: cython.int
-    for more in range(5):
-        if sizes >> more and at + more < _length:
-            key = _mix(key, _codes[at + more])
-            if sizes >> more & 1:
-                _add(key, at, at + more)
+    for at in range(_length if wanted & _scripts else 0):
+        window = (window << bits ^ _codes[at]) & mask
+        if at >= size - 1 and (wants_all or wanted & _density(_codes[at])):
+            count = _add(count, _mix(seed, window), at - size + 1, at)
+    return count
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _add_words(salt: cython.ulonglong, with_punctuation: cython.bint) -> cython.void:
+def _add_words(
+    count: cython.int, salt: cython.ulonglong, with_punctuation: cython.bint
+) -> cython.int:
     """Each word, and each pair of neighbours. A Chinese or Japanese character is a word."""
     seed: cython.ulonglong = _mix(salt, 0)
     previous: cython.ulonglong = 0
     previous_start: cython.int = 1
+    length: cython.int = _length
     at: cython.int = 1
-    while at < _length:
+    while at < length - 1:
         start: cython.int = at
         code: cython.uint = _codes[at]
-        key: cython.ulonglong = _mix(seed, code)
+        key: cython.ulonglong = code
         at += 1
         if _joins_word(code):
             while _joins_word(_codes[at]):  # the last character is a space
-                key = _mix(key, _codes[at])
+                key = key * 0x1000193 + _codes[at]
                 at += 1
         elif code == 32 or not (with_punctuation or _is_han_or_kana(code)):
             continue
-        _add(key, start, at - 1)
-        _add(_mix(_mix(key, 1), previous), previous_start, at - 1)
+        key = _mix(seed, key)
+        count = _add(count, key, start, at - 1)
+        count = _add(count, _mix(_mix(key, 1), previous), previous_start, at - 1)
         previous, previous_start = key, start
+        at += _codes[at] == 32
+    return count
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _add_headers(headers: str, hide_digits: cython.bint) -> cython.void:
+def _add_headers(count: cython.int, headers: str, hide_digits: cython.bint) -> cython.int:
     kind: cython.int = PyUnicode_KIND(headers)
     data: cython.p_void = PyUnicode_DATA(headers)
     size: cython.int = len(headers)
@@ -301,18 +366,18 @@ def _add_headers(headers: str, hide_digits: cython.bint) -> cython.void:
             at += 1
         _load(headers, at, min(end, at + _HEADER_START), hide_digits)
         room -= _length + 1
-        _add(name, 0, 0)
-        _add(_mix(name, previous), 0, 0)
-        _add_outline(_mix(name, 2))
+        count = _add(_add(count, name, 0, 0), _mix(name, previous), 0, 0)
+        count = _add_outline(count, _mix(name, 2))
         for place in range(_length):
-            _codes[place] |= (65 <= _codes[place] <= 90) << 5
-        _add_words(name, False)
+            _codes[place] |= (cython.cast(cython.uint, _codes[place] - 65) < 26) << 5
+        count = _add_words(count, name, False)
         previous, at = name, end + 1
+    return count
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _add_outline(key: cython.ulonglong) -> cython.void:
+def _add_outline(count: cython.int, key: cython.ulonglong) -> cython.int:
     """The first runs of kinds of character, which show what program wrote a header."""
     previous: cython.uint = 0
     runs: cython.int = 0
@@ -322,14 +387,14 @@ def _add_outline(key: cython.ulonglong) -> cython.void:
         if kind != previous:
             key, previous, runs = _mix(key, kind), kind, runs + 1
             if runs % 4 == 0:
-                _add(key, 0, at)
+                count = _add(count, key, 0, at)
         at += 1
-    _add(key, 0, at - 1)
+    return _add(count, key, 0, at - 1)
 
 
-_ascii = cython.declare(cython.uchar[256])  # as it is read; in the second half, digits as 0
-_ascii_kinds = cython.declare(cython.uchar[128])
-_ascii_joins = cython.declare(cython.uchar[128])
+_ascii = cython.declare("unsigned char[256]")  # as it is read; in the second half, digits as 0
+_ascii_kinds = cython.declare("unsigned char[128]")
+_ascii_joins = cython.declare("unsigned char[128]")
 for _code in range(128):
     _letter = chr(max(_code, 32))
     _ascii[_code], _ascii[128 + _code] = ord(_letter), 48 if _letter.isdigit() else ord(_letter)

@@ -5,6 +5,8 @@ import cython
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from cython.cimports.libc.string import memset
 
+from hamsift.reading.folding import fold
+
 # Each script with its ranges of code points, and how many Latin letters one of its own is worth.
 _SCRIPTS = {
     "no": (0, ()),
@@ -37,9 +39,9 @@ _SCRIPTS = {
 }
 NAMES = tuple(_SCRIPTS)
 
-_script_of = cython.declare(cython.uchar[0x10000])
-_worth = cython.declare(cython.int[32])
-_totals = cython.declare(cython.int[32])
+_script_of = cython.declare("unsigned char[0x10000]")
+_worth = cython.declare("int[32]")
+_totals = cython.declare("int[32]")
 
 
 @cython.cfunc
@@ -58,6 +60,14 @@ _fill_tables()
 
 def script_of(text: str) -> int:
     """The place in NAMES of the script that most of the text's start is written in."""
+    script: cython.int = _most_used(text)
+    if script == 1 or _worth[script] > 2 or text.isascii():
+        return script
+    return _most_used(fold(text[:1000]))  # it may be Latin in disguise
+
+
+@cython.cfunc
+def _most_used(text: str) -> cython.int:
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
     at: cython.Py_ssize_t

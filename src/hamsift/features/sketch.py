@@ -17,8 +17,8 @@ _ENOUGH = cython.declare(cython.uint, 30)  # words and pairs; short texts are al
 _WORDS = cython.declare(cython.int, views.WORDS)
 _VIEWS = cython.declare(cython.int, views.VIEWS)
 
-_least = cython.declare(cython.uint[64])
-_sketch = cython.declare(cython.uchar[64])
+_least = cython.declare("unsigned int[64]")
+_sketch = cython.declare("unsigned char[64]")
 
 
 def sketch_of(document: Document) -> bytes:

@@ -13,9 +13,9 @@ _SHIFT = cython.declare(cython.int, 64 - 22)
 # An entry is a lesson's number, with more bits of the hash above it to spare most false hits.
 _NUMBER = cython.declare(cython.uint, (1 << 25) - 1)
 
-_filled = cython.declare(cython.uchar[64])
-_places = cython.declare(cython.uint[16])
-_tags = cython.declare(cython.uint[16])
+_filled = cython.declare("unsigned char[64]")
+_places = cython.declare("unsigned int[16]")
+_tags = cython.declare("unsigned int[16]")
 
 
 @cython.cfunc

@@ -1,44 +1,54 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Where the spam line lies, given how much of each class has been learned.
 
 A model that has seen little ham takes whatever is new to it for spam. So the line rises with
 the ratio of spam to ham, overall and in the message's script.
 """
 
-import math
+import cython
+from cython.cimports.libc.math import INFINITY, log
 
 from hamsift.engines.online.memory import Profile
 
 LOWEST_LINE = 0.55
-_PER_RATIO = 0.21  # for each factor of e by which spam outnumbers ham
-_THIN, _THIN_HAMS = 0.12, 300  # more for a small store; half of it at so many hams
-_TERSE, _TERSE_LENGTH = 0.2, 30  # more for a mail with hardly any text
+_PER_RATIO = cython.declare(
+    cython.double, 0.21
+)  # for each factor of e by which spam outnumbers ham
+_THIN = cython.declare(cython.double, 0.12)  # more for a small store
+_THIN_HAMS = cython.declare(cython.double, 300)  # half of that at so many hams
+_TERSE = cython.declare(cython.double, 0.2)  # more for a mail with hardly any text
+TERSE_LENGTH = 30
+_STALE = cython.declare(cython.double, 0.1)  # more while no ham has come for a long run of spam
+_STALE_STREAK = cython.declare(cython.double, 500)
 
 # Where spam outnumbers ham so far, the script alone gives any text a score of about 1.
-_FOREIGN_RATIO = 50
+_FOREIGN_RATIO = cython.declare(cython.double, 50)
 _FOREIGN_LINE, _FOREIGN_HAMS = 1.12, 200
-FOREIGN_ROUTE = 0.4  # what such a mail's headers must score by themselves
+_FOREIGN_ROUTE = 0.4  # what such a mail's headers must score by themselves
 
 
-def is_foreign(profile: Profile, script: int) -> bool:
+def is_foreign(profile: Profile, script: cython.int) -> bool:
     """Whether ham in this script is unknown, or next to unknown."""
-    ham, spam = _counts(profile, script)
+    ham: cython.double = profile.by_script[2 * script]
+    spam: cython.double = profile.by_script[2 * script + 1]
     return spam >= _FOREIGN_RATIO * ham
 
 
-def foreign_line(profile: Profile) -> float:
+def foreign_line(profile: Profile, route: float) -> float:
     """Within reach only once much ham has come, and none of it in that script."""
-    ham, _ = _counts(profile, 0)
-    return _FOREIGN_LINE + _FOREIGN_HAMS / ham if ham else math.inf
+    ham = profile.by_script[0]
+    return _FOREIGN_LINE + _FOREIGN_HAMS / ham if ham and route > _FOREIGN_ROUTE else INFINITY
 
 
-def spam_line(profile: Profile, script: int, mail_length: int | None) -> float:
+def spam_line(profile: Profile, script: cython.int, is_terse: cython.bint) -> float:
     """For a script that is not foreign."""
-    ham, spam = _counts(profile, script)
-    all_ham, all_spam = _counts(profile, 0)
-    line = LOWEST_LINE + _PER_RATIO * math.log(max(spam / ham, all_spam / all_ham, 1.0))
-    is_terse = mail_length is not None and mail_length < _TERSE_LENGTH
+    counts = profile.by_script
+    ham: cython.double = counts[2 * script]
+    spam: cython.double = counts[2 * script + 1]
+    all_ham: cython.double = counts[0]
+    all_spam: cython.double = counts[1]
+    line: cython.double = LOWEST_LINE
+    line += _PER_RATIO * log(max(spam / ham, all_spam / all_ham, 1.0))
+    streak: cython.double = profile.streak
+    line += _STALE * min(max(streak, 0.0) / _STALE_STREAK, 1.0)
     return line + _THIN / (1 + (ham / _THIN_HAMS) ** 2) + _TERSE * is_terse
-
-
-def _counts(profile: Profile, script: int) -> tuple[int, int]:
-    return profile.by_script[2 * script], profile.by_script[2 * script + 1]

@@ -8,11 +8,12 @@ from hamsift.engines.online.judge import Judge, OnlineSettings
 from hamsift.engines.online.learner import TABLE_BYTES, Learner
 from hamsift.engines.online.mapped import HEADER_BYTES, MappedFile
 from hamsift.engines.online.memory import Example, Memory
+from hamsift.engines.online.padding import is_long
 from hamsift.engines.online.teacher import Teacher
 from hamsift.engines.online.trust import trust_of
 from hamsift.features import views
 from hamsift.features.hashing import example_of, key_of
-from hamsift.features.origin import origin_of
+from hamsift.features.origin import may_quote, origin_of
 from hamsift.features.scripts import script_of
 from hamsift.features.sketch import sketch_of_example
 from hamsift.report import Reporter
@@ -21,7 +22,7 @@ from hamsift.verdict import Verdict
 
 
 class OnlineEngine(Engine[Example]):
-    version = f"2 {views.VERSION}"
+    version = f"3 {views.VERSION}"
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.section("online", OnlineSettings)
@@ -36,6 +37,8 @@ class OnlineEngine(Engine[Example]):
             features,
             sketch_of_example(features),
             script_of(document.text or document.subject),
+            is_long(features),
+            document.is_mail and may_quote(document),
             key_of(sender) if sender else 0,
             key_of(origin_of(document)) if sender and document.is_mail else 0,
         )
@@ -85,7 +88,7 @@ class OnlineEngine(Engine[Example]):
     def explain(self, document: Document, user: str) -> Verdict:
         from hamsift.engines.online.evidence import evidence_of
 
-        verdict = self._judge.verdict(document, user, with_reason=True)
+        verdict, document = self._judge.explained(document, user)
         own = self._memory.profile(user) if user else None
         features = example_of(document)
         shares = self._learner.shares(features, own.salt if own else 0)

@@ -38,9 +38,9 @@ def evidence_of(document: Document, features: bytes, shares: list[float]) -> lis
         **dict.fromkeys((views.STYLE, views.SHAPE), in_typed),
     }
     pieces = {"(its length)": 0.0, "(its HTML and attachments)": 0.0}
-    spans = zip(trace(document), shares, strict=True)
+    spans = zip(*trace(document), shares, strict=True)
     for view, count in enumerate(memoryview(features).cast("I")[: views.VIEWS]):
-        for (start, end), share in islice(spans, count):
+        for start, end, share in islice(spans, count):
             if view not in targets:
                 pieces[list(pieces)[view == views.MARKUP]] += share
                 continue

@@ -1,23 +1,28 @@
-"""From a score to a verdict: near copies, known senders, and caution where ham is scarce."""
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+"""From a score to a verdict: known senders, near copies, padding, and caution."""
 
-import math
 from typing import NamedTuple
 
+import cython
+from cython.cimports.libc.math import exp
+
 from hamsift.document import Document
-from hamsift.engines.online import caution
+from hamsift.engines.online import caution, padding
 from hamsift.engines.online.learner import Learner
 from hamsift.engines.online.memory import Memory, Profile
 from hamsift.features.hashing import example_of, key_of
-from hamsift.features.origin import origin_of
+from hamsift.features.origin import may_quote, origin_of
 from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.sketch import sketch_of_example
-from hamsift.verdict import Evidence, Verdict, VerdictLabel
+from hamsift.verdict import Evidence, Verdict
 
-_STEEPNESS = 7.0  # of the logistic curve from score to probability
-_SURE = 0.8  # the score that a report's own word gives a message like it
+_STEEPNESS = cython.declare(cython.double, 7.0)  # of the logistic curve from score to probability
+_SURE = cython.declare(cython.double, 0.8)  # what a report's own word gives a message like it
+_HAMMY_ROUTE = cython.declare(cython.double, -0.1)  # with such headers, no piece would be spam
+_FORGED_ROUTE = cython.declare(cython.double, 0.2)
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8
-_COPY = "a near copy of reported spam"
+_new_tuple = tuple.__new__  # several times quicker than a NamedTuple's constructor
 
 
 class OnlineSettings(NamedTuple):
@@ -25,7 +30,24 @@ class OnlineSettings(NamedTuple):
     ham_score: float = -0.25  # ham below this
 
 
+@cython.final
+@cython.cclass
 class Judge:
+    _learner: Learner
+    _memory: Memory
+    _shared: Profile
+    _spam_score: cython.double
+    _ham_score: cython.double
+    _lowest_line: cython.double
+    # The case in hand.
+    _document: Document
+    _features: bytes
+    _own: Profile | None
+    _score: cython.double
+    _learned: cython.double  # the score by the weights alone
+    _route: cython.double
+    _reason: str  # whatever decided and the weights do not show
+
     def __init__(self, learner: Learner, memory: Memory, settings: OnlineSettings) -> None:
         self._learner = learner
         self._memory = memory
@@ -33,90 +55,139 @@ class Judge:
         self._spam_score, self._ham_score = settings
         self._lowest_line = settings.spam_score or caution.LOWEST_LINE
 
-    def verdict(self, document: Document, scope: str, *, with_reason: bool = False) -> Verdict:
-        """The reason is whatever the weights do not show."""
-        features = example_of(document)
-        own = self._memory.profile(scope) if scope else None
-        learned = score = self._learner.score(features, own.salt if own else 0)
-        reason = doubt = ""
-        if document.is_mail and document.sender and (own or score > -_SURE):
-            score, reason = self._by_origin(document, features, own, score)
-        if not reason and score > self._lowest_line:
-            doubt = self._doubt(document, features, own, score)
-        if not reason and (doubt or score < _SURE):
-            if self._is_reported_copy(document, features, own):
-                score, reason, doubt = _lifted(score), _COPY, ""
-        label: VerdictLabel = "ham" if score < self._ham_score else "unsure"
-        if score > self._lowest_line and not doubt:
-            label = "spam"
-        probability = 0.5 + 0.5 * math.tanh(_STEEPNESS / 2 * score)
-        if with_reason and (reason or doubt):
-            why = Evidence(f"({reason or doubt})", score - learned)
-            return Verdict(label, probability, score, (why,))
-        return Verdict(label, probability, score)
+    def verdict(self, document: Document, scope: str) -> Verdict:
+        self._own = self._memory.profile(scope) if scope else None
+        self._weigh(document)
+        is_spam: cython.bint = self._decide()
+        score: cython.double = self._score
+        label = "spam" if is_spam else "ham" if score < self._ham_score else "unsure"
+        return _new_tuple(Verdict, (label, 1 / (1 + exp(-_STEEPNESS * score)), score, ()))
 
-    def _by_origin(
-        self, document: Document, features: bytes, own: Profile | None, score: float
-    ) -> tuple[float, str]:
+    def explained(self, document: Document, scope: str) -> tuple[Verdict, Document]:
+        """The verdict with any reason beside the weights, and the part that it rests on."""
+        verdict = self.verdict(document, scope)
+        if self._reason:
+            why = Evidence(f"({self._reason})", self._score - self._learned)
+            verdict = verdict._replace(evidence=(why,))
+        return verdict, self._document
+
+    @cython.cfunc
+    def _weigh(self, document: Document) -> None:
+        self._document, self._features, self._reason = document, example_of(document), ""
+        salt = self._own.salt if self._own else 0
+        self._learned = self._score = self._learner.score(self._features, salt)
+        self._route = self._learner.route
+
+    @cython.cfunc
+    def _decide(self) -> cython.bint:
+        """Whether it is spam. May change the score."""
+        document = self._document
+        if self._score < -_SURE and self._own is None:
+            return self._is_padded()
+        if document.is_mail and document.sender and self._is_settled_by_origin():
+            return self._score > self._lowest_line
+        is_spam: cython.bint = self._is_over_the_line()
+        if (not is_spam or self._score < _SURE) and self._is_reported_copy():
+            self._score, self._reason = _lifted(self._score), "a near copy of reported spam"
+            return self._score > self._lowest_line
+        return is_spam or self._is_padded()
+
+    @cython.cfunc
+    def _is_settled_by_origin(self) -> cython.bint:
         """Mail from where a reporter has taught only one class gets that class."""
-        memory, sender = self._memory, key_of(document.sender)
-        for profile in (own, self._shared) if own else (self._shared,):
+        memory, sender, own = self._memory, key_of(self._document.sender), self._own
+        for profile in self._profiles():
             kept = memory.knows_sender(profile, sender, False)
-            if not kept and not (profile is own and memory.knows_sender(own, sender, True)):
+            if not kept and not (profile is own and memory.knows_sender(profile, sender, True)):
                 continue
-            origin = key_of(origin_of(document))
+            origin = key_of(origin_of(self._document))
             if memory.knows_origin(profile, origin, True):
-                return (score, "") if kept else (_lifted(score), "a sender that you reported")
+                if not kept:
+                    self._score, self._reason = _lifted(self._score), "a sender that you reported"
+                return not kept
             # A forger can copy an origin, but then the rest of the headers give it away.
-            if (
-                memory.knows_origin(profile, origin, False)
-                and self._learner.route_score(features, own.salt if own else 0) < 0
-            ):
-                return -_lifted(-score), "a sender known for ham"
-        return score, ""
-
-    def _is_reported_copy(self, document: Document, features: bytes, own: Profile | None) -> bool:
-        if not (sketch := sketch_of_example(features)):
-            return False
-        memory = self._memory
-        profiles = (own, self._shared) if own else (self._shared,)
-        for rank, profile in enumerate(profiles):
-            if not (copies := list(memory.near_copies(profile, sketch, True))):
-                continue
-            sender = key_of(document.sender) if document.sender else 0
-            closest = max(alike for alike, _ in copies)
-            same_sender = any(copy.sender == sender for _, copy in copies)
-            # A user may junk what the operator keeps, but a clone must not sink the original.
-            objectors = profiles[: rank + 1] if same_sender else profiles
-            least = closest if closest >= _BEYOND_BOILERPLATE else _BOILERPLATE
-            return not any(
-                memory.knows_sender(objector, sender, False)
-                or any(memory.near_copies(objector, sketch, False, least))
-                for objector in objectors
-            )
+            if memory.knows_origin(profile, origin, False) and self._route < _FORGED_ROUTE:
+                self._score, self._reason = -_lifted(-self._score), "a sender known for ham"
+                return True
         return False
 
-    def _doubt(self, document: Document, features: bytes, own: Profile | None, score: float) -> str:
-        """Why a high score is not yet enough, or ""."""
-        script = script_of(document.text or document.subject)
-        # What a user's own lessons add is only as safe as the ham that this user has shown.
-        shared = min(score, self._learner.score(features)) if own else score
-        if shared > self._line(self._shared, script, document, features):
-            return ""
-        if own and score > self._line(own, script, document, features):
-            return ""
+    @cython.cfunc
+    def _is_reported_copy(self) -> cython.bint:
+        if not (sketch := sketch_of_example(self._features)):
+            return False
+        memory, profiles = self._memory, self._profiles()
+        for rank, profile in enumerate(profiles):
+            if not (copies := memory.near_copies(profile, sketch, True)):
+                continue
+            sender = key_of(self._document.sender) if self._document.sender else 0
+            same_sender = [copy for _, copy in copies if copy.sender == sender]
+            quoting = [copy for _, copy in copies if copy.may_quote]
+            if not (same_sender or quoting) and may_quote(self._document):
+                return False  # someone forwards the spam, or writes about it
+            closest = max([alike for alike, _ in copies])
+            least = closest if closest >= _BEYOND_BOILERPLATE else _BOILERPLATE
+            # A user may junk what the operator keeps, but a clone must not sink the original.
+            for objector in profiles[: rank + 1] if same_sender else profiles:
+                if memory.knows_sender(objector, sender, False) or memory.near_copies(
+                    objector, sketch, False, least
+                ):
+                    return False
+            return True
+        return False
+
+    @cython.cfunc
+    def _is_padded(self) -> cython.bint:
+        """Whether one end of a long text is spam. If so, that end becomes the case in hand."""
+        whole, features, route = self._document, self._features, self._route
+        if route < _HAMMY_ROUTE or not padding.is_long(features):
+            return False
+        if not (taken := self._learner.spammy_end(features)):
+            return False
+        sketch = sketch_of_example(features)
+        for profile in self._profiles():
+            if self._memory.near_copies(profile, sketch, False, _BEYOND_BOILERPLATE):
+                return False
+        before = (self._score, self._learned, self._reason)
+        self._weigh(padding.end_of(whole, features, taken))
+        self._score -= padding.handicap(self._shared, route)
+        if self._score > before[0] and self._is_over_the_line():
+            self._reason = f"judged by its {'start' if taken > 0 else 'end'} alone"
+            return True
+        self._document, (self._score, self._learned, self._reason) = whole, before
+        return False
+
+    @cython.cfunc
+    def _is_over_the_line(self) -> cython.bint:
+        score: cython.double = self._score
+        if score <= self._lowest_line:
+            return False
+        script = script_of(self._document.text or self._document.subject)
+        shared: cython.double = score
+        if self._own:
+            # What a user's own lessons add is only as safe as the ham that this user has shown.
+            shared += min(self._learner.score(self._features) - self._learned, 0.0)
+        if shared > self._line(self._shared, script):
+            return True
+        if self._own and score > self._line(self._own, script):
+            return True
+        self._reason = "not far enough from ham, for the amount of ham learned"
         if script and caution.is_foreign(self._shared, script):
-            return f"too little ham in {NAMES[script]} script has been learned to be sure"
-        return "not far enough from ham, for the amount of ham learned"
+            self._reason = f"too little ham in {NAMES[script]} script has been learned to be sure"
+        return False
 
-    def _line(self, profile: Profile, script: int, document: Document, features: bytes) -> float:
+    @cython.cfunc
+    def _line(self, profile: Profile, script: int) -> cython.double:
         if caution.is_foreign(profile, script):
-            by_headers = self._learner.route_score(features, 0) > caution.FOREIGN_ROUTE
-            return caution.foreign_line(profile) if by_headers else math.inf
-        length = len(document.text) if document.is_mail else None
-        return self._spam_score or caution.spam_line(profile, script, length)
+            return caution.foreign_line(profile, self._learner.route)  # of the shared weights
+        is_terse = self._document.is_mail and len(self._document.text) < caution.TERSE_LENGTH
+        return self._spam_score or caution.spam_line(profile, script, is_terse)
+
+    @cython.cfunc
+    def _profiles(self) -> tuple[Profile, ...]:
+        return (self._own, self._shared) if self._own else (self._shared,)
 
 
-def _lifted(score: float) -> float:
+@cython.cfunc
+def _lifted(score: cython.double) -> cython.double:
     """At least about _SURE, and still in order."""
     return max(score, _SURE + (max(score, -1.0) - _SURE) / 10)

@@ -13,7 +13,7 @@ from typing import Any
 
 import cython
 from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
-from cython.cimports.libc.math import fabsf, lrint, sqrt, tanh
+from cython.cimports.libc.math import fabs, fabsf, lrint, sqrt, tanh
 from cython.cimports.libc.string import memcpy, memset
 
 from hamsift.engines.base import Outdated
@@ -28,16 +28,19 @@ _NEWS = cython.declare(cython.double, 0.9)  # a lesson with a greater margin get
 _ROUTE_MARGIN = cython.declare(cython.double, 0.45)
 _ROUTE_SLACK = cython.declare(cython.double, 0.2)
 _CONTENT_MARGIN = cython.declare(cython.double, 0.55)
+_DISTINCT_ROUTE = cython.declare(cython.double, 0.3)  # the least share that makes them of use
 _FEW = cython.declare(cython.double, 15)  # a view with so few features counts half
+_TELLING_END = cython.declare(cython.double, 0.1)  # the words' score, were an end all the text
 _BAYES_WEIGHT = cython.declare(cython.double, 0.35)
 _BAYES_GAIN = cython.declare(cython.double, 0.3)
 _BAYES_PRIOR = cython.declare(cython.float, 0.7)
 _UNIT = cython.declare(cython.double, 1 << 22)  # the integer that stands for a weight of 1
+_MOST_FEATURES = cython.declare(cython.int, 65536)
 _MOST_COUNTED = cython.declare(cython.int, 0xFFFF)
 
 _VIEWS = cython.declare(cython.int, 8)
 _MASK = cython.declare(cython.uint, (1 << views.BITS) - 1)
-_view_weights = cython.declare(cython.double[8], views.WEIGHTS)
+_view_weights = cython.declare("double[8]", views.WEIGHTS)
 
 # The tables: how many lessons of each class are counted, a cell for each feature (its weight,
 # then its ham and spam counts in the halves of one number), and the users' weights.
@@ -47,38 +50,49 @@ TABLE_BYTES = 8 + (12 << views.BITS)
 _PREVIOUS = cython.declare(cython.int, 0)  # the slot before it, of the same class and salt
 _SIGN = cython.declare(cython.int, 1)  # 1 for spam, -1 for ham, 0 once taken out
 _SALT = cython.declare(cython.int, 2)
-_COUNTED = cython.declare(cython.int, 3)
+_FLAGS = cython.declare(cython.int, 3)
 _CAP = cython.declare(cython.int, 4)
 _DUALS = cython.declare(cython.int, 5)  # of the whole, the route and the content
 _ADDED = cython.declare(cython.int, 8)  # to each weight, view by view
 _FIELDS = cython.declare(cython.int, 16)
+_COUNTED = cython.declare(cython.int, 1)  # the flags
+_SPLIT = cython.declare(cython.int, 2)  # route and content have constraints of their own
 
 # Of the example at hand: each view's feature value and share of the score, and two squared norms.
-_values = cython.declare(cython.double[8])
-_parts = cython.declare(cython.double[8])
+_values = cython.declare("double[8]")
+_parts = cython.declare("double[8]")
 _route_norm = cython.declare(cython.double, 0)
 _content_norm = cython.declare(cython.double, 0)
+# Its features' counts, side by side, so that several can be worked on at a time.
+_counts = cython.declare("unsigned int[65536]")
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _scale(example: cython.p_int) -> cython.int:
-    """Set the values that give the example unit length. Returns its number of features."""
-    global _route_norm, _content_norm
+def _size(example: cython.p_int) -> cython.int:
     view: cython.int
     total: cython.int = 0
+    for view in range(_VIEWS):
+        total += example[view]
+    return total
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _scale(example: cython.p_int) -> cython.void:
+    """Set the values that give the example unit length."""
+    global _route_norm, _content_norm
+    view: cython.int
     norm: cython.double = 0
     for view in range(_VIEWS):
-        _values[view] = _view_weights[view] / sqrt(
-            example[view] + (0 if view == 6 else _FEW) + 1e-9
-        )
-        norm += _values[view] ** 2 * example[view]
-        total += example[view]
+        few: cython.double = 0 if view == 6 else _FEW  # LENGTH always has three features
+        _values[view] = _view_weights[view] / sqrt(example[view] + few) if example[view] else 0
+        norm += _values[view] * _values[view] * example[view]
+    norm = 1 / sqrt(norm)
     for view in range(_VIEWS):
-        _values[view] = _values[view] / sqrt(norm) if example[view] else 0
-    _route_norm = _values[0] ** 2 * example[0]
+        _values[view] *= norm
+    _route_norm = _values[0] * _values[0] * example[0]
     _content_norm = 1 - _route_norm
-    return total
 
 
 @cython.cfunc
@@ -117,6 +131,7 @@ class Learner:
     _cells: cython.p_int
     _personal: cython.p_int
     _examples: MappedFile
+    route = cython.declare(cython.double, visibility="readonly")  # the headers' part of `score`
 
     def __init__(self, tables: memoryview, examples: MappedFile) -> None:
         self._tables, self._examples = tables, examples
@@ -126,12 +141,30 @@ class Learner:
 
     def score(self, example: bytes, salt: cython.uint = 0) -> float:
         """About -1 or less for ham, and 1 or more for spam."""
-        return self._fused(_numbers(example), salt)
+        score: cython.double = self._fused(_numbers(example), salt)
+        self.route = _parts[0]
+        return score
 
-    def route_score(self, example: bytes, salt: cython.uint) -> float:
-        """The share of the score that comes from a mail's headers."""
-        self._fused(_numbers(example), salt)
-        return float(_parts[0])
+    def spammy_end(self, example: bytes) -> int:
+        """How many of the first features of WORDS, or if negative of the last, speak most clearly
+        for spam. 0 if neither end is worth a second look.
+        """
+        numbers: cython.p_int = _numbers(example)
+        words: cython.p_int = numbers + _VIEWS + numbers[0] + numbers[1]
+        _scale(numbers)
+        count: cython.int = numbers[2]
+        best: cython.double = (_TELLING_END * _UNIT / _values[2]) ** 2 / (count + _FEW)
+        first: cython.double = 0
+        last: cython.double = 0
+        found: cython.int = 0
+        taken: cython.int
+        for taken in range(1, count * 7 // 8):
+            first += self._cells[2 * words[taken - 1]]
+            last += self._cells[2 * words[count - taken]]
+            total: cython.double = max(first, last)
+            if total * fabs(total) > best * (taken + _FEW) and taken > 8:
+                best, found = total * total / (taken + _FEW), taken if first > last else -taken
+        return found
 
     def counted(self, is_spam: bool) -> int:
         return int(self._counted[int(is_spam)])
@@ -139,9 +172,10 @@ class Learner:
     def shares(self, example: bytes, salt: cython.uint) -> list[float]:
         """What each feature adds to the score."""
         numbers: cython.p_int = _numbers(example)
-        total: cython.int = _scale(numbers)
+        self._linear(numbers)
+        total: cython.int = _size(numbers)
         balance: cython.float = self._balance()
-        leaning: cython.double = self._leaning(numbers + _VIEWS, total)
+        leaning: cython.double = self._leaning(total)
         slope: cython.double = _BAYES_WEIGHT * _BAYES_GAIN / sqrt(total)
         slope *= tanh(leaning) / leaning if leaning else 1
         at: cython.int = _VIEWS
@@ -177,10 +211,12 @@ class Learner:
         memcpy(slot + _FIELDS, numbers, len(example))
         slot[_PREVIOUS], slot[_SIGN], slot[_SALT] = previous, sign, salt
         cython.cast(cython.p_float, slot)[_CAP] = cap
+        if not salt and cap >= 1 and self._is_distinct(numbers[0]):
+            slot[_FLAGS] = _SPLIT
         self._descend(slot, score)
         # Counts cannot be given in part, so they come only from lessons of some weight.
         if not salt and cap >= 0.5 and self._counted[is_spam] < _MOST_COUNTED:
-            slot[_COUNTED] = 1
+            slot[_FLAGS] |= _COUNTED
             self._count(slot, 1)
         return place
 
@@ -202,10 +238,11 @@ class Learner:
     def retract(self, place: cython.uint) -> None:
         """Take out all that a slot has added, and erase its example."""
         slot: cython.p_int = _slot_at(self._examples.data, place)
-        size: cython.int = _FIELDS + _VIEWS + _scale(slot + _FIELDS)
+        size: cython.int = _FIELDS + _VIEWS + _size(slot + _FIELDS)
         if slot[_SIGN]:
+            _scale(slot + _FIELDS)
             self._move(slot, 0, 0)
-            if slot[_COUNTED]:
+            if slot[_FLAGS] & _COUNTED:
                 self._count(slot, -1)
             memset(slot + _SIGN, 0, 4 * (size - _SIGN))
 
@@ -217,7 +254,7 @@ class Learner:
         example: cython.p_int = slot + _FIELDS
         salt: cython.uint = slot[_SALT]
         self._descend(slot, self._fused(example, salt) if salt else self._linear(example))
-        return _scale(example)
+        return _size(example)
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -226,7 +263,7 @@ class Learner:
         duals: cython.p_float = cython.cast(cython.p_float, slot) + _DUALS
         cap: cython.double = cython.cast(cython.p_float, slot)[_CAP]
         margin: cython.double = slot[_SIGN] * score
-        if not slot[_SALT] and slot[_FIELDS] and cap >= 1:
+        if slot[_FLAGS] & _SPLIT:
             route: cython.double = slot[_SIGN] * _parts[0]
             content: cython.double = margin - route
             margin += _settle(duals + 1, _ROUTE_MARGIN - route, _route_norm, _ROUTE_SLACK, cap)
@@ -267,7 +304,7 @@ class Learner:
         at: cython.int
         self._counted[slot[_SIGN] > 0] += step
         step *= 0x10000 if slot[_SIGN] > 0 else 1
-        for at in range(_scale(slot + _FIELDS)):
+        for at in range(_size(slot + _FIELDS)):
             counts[2 * features[at]] += step
 
     @cython.cfunc
@@ -276,16 +313,19 @@ class Learner:
         features: cython.p_int = example + _VIEWS
         cells: cython.p_int = self._cells
         score: cython.double = 0
+        start: cython.int = 0
         view: cython.int
         at: cython.int
         _scale(example)
         for view in range(_VIEWS):
             total: cython.longlong = 0
-            for at in range(example[view]):
-                total += cells[2 * features[at]]
+            for at in range(start, start + example[view]):
+                cell: cython.p_int = cells + 2 * features[at]
+                _counts[at] = cell[1]
+                total += cell[0]
             _parts[view] = total * _values[view] / _UNIT
             score += _parts[view]
-            features += example[view]
+            start += example[view]
         return score
 
     @cython.cfunc
@@ -294,7 +334,7 @@ class Learner:
         score: cython.double = self._linear(example)
         features: cython.p_int = example + _VIEWS
         view: cython.int
-        score += _BAYES_WEIGHT * tanh(self._leaning(features, _scale(example)))
+        score += _BAYES_WEIGHT * tanh(self._leaning(_size(example)))
         score /= 1 + _BAYES_WEIGHT / 2
         for view in range(_VIEWS if salt else 0):
             own: cython.double = self._personal_sum(features, example[view], salt)
@@ -318,14 +358,25 @@ class Learner:
 
     @cython.cfunc
     @cython.exceptval(check=False)
-    def _leaning(self, features: cython.p_int, count: cython.int) -> cython.double:
-        cells: cython.p_int = self._cells
+    def _leaning(self, count: cython.int) -> cython.double:
         balance: cython.float = self._balance()
-        total: cython.float = 0
+        unit: cython.float = 1 << 14
+        total: cython.int = 0  # whole numbers, which the compiler may add several at a time
         at: cython.int
         for at in range(count):
-            total += _lean(cells[2 * features[at] + 1], balance)
-        return _BAYES_GAIN * total / sqrt(count)
+            total += cython.cast(cython.int, unit * _lean(_counts[at], balance))
+        return _BAYES_GAIN * total / unit / sqrt(count)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def _is_distinct(self, count: cython.int) -> cython.bint:
+        """Whether its first features could tell the classes apart: a gateway's headers cannot."""
+        balance: cython.float = self._balance()
+        distinct: cython.int = 0
+        at: cython.int
+        for at in range(count):
+            distinct += not _counts[at] or fabsf(_lean(_counts[at], balance)) > 0.25
+        return distinct > _DISTINCT_ROUTE * count
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -347,7 +398,8 @@ def _settle(
     """Move a coefficient to its best value. Returns what that adds to the margin."""
     before: cython.double = dual[0]
     dual[0] = min(max(before + (shortfall - slack * before) / (norm + slack), 0.0), cap)
-    return (dual[0] - before) * norm
+    change: cython.double = dual[0] - before
+    return change * norm
 
 
 @cython.cfunc
@@ -361,6 +413,7 @@ def _slot_at(data: object, place: cython.uint) -> cython.p_int:
     at: cython.longlong
     for at in range(_VIEWS if room >= 0 else 0):
         total += example[at]
+    room = min(room, _MOST_FEATURES)
     for at in range(total if total <= room else 0):
         bits |= example[_VIEWS + at]
     if total > room or bits > _MASK:

@@ -1,7 +1,10 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """What the model remembers of each lesson and each reporter, apart from weights."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
+
+import cython
 
 from hamsift.engines.online.bands import Bands
 from hamsift.engines.online.mapped import MappedFile
@@ -10,7 +13,7 @@ from hamsift.features.hashing import key_of
 from hamsift.features.sketch import NEAR, likeness
 
 _POSITION, _IDENTITY, _SENDER, _ORIGIN = range(4)
-_CROWD = 1 << 40  # the salt of the index that all users' doubted spam reports share
+_CROWD = 1 << 27  # the salt of the index that all users' doubted spam reports share
 _CACHED_PROFILES = 1024
 
 
@@ -18,6 +21,8 @@ class Example(NamedTuple):
     features: bytes
     sketch: bytes
     script: int
+    is_long: bool
+    may_quote: bool
     sender: int  # keys, or 0 where there is none
     origin: int
 
@@ -26,6 +31,8 @@ class Remembered(NamedTuple):
     reporter: int  # a profile's place
     is_spam: bool
     script: int
+    is_long: bool
+    may_quote: bool
     sender: int
     sketch: bytes
     claim: float = 0.0  # the weight that its reporter's standing asks for in the shared model
@@ -36,7 +43,7 @@ class Remembered(NamedTuple):
     own_slot: int = 0
 
 
-_REMEMBERED = "I?BQ64sffiiII"
+_REMEMBERED = "I?B??Q64sffiiII"
 
 
 class _ProfileBytes(NamedTuple):
@@ -49,7 +56,7 @@ class Profile:
     Pairs are indexed by is_spam.
     """
 
-    SIZE = 73 * 8
+    SIZE = 75 * 8
 
     def __init__(self, place: int, key: int, numbers: memoryview) -> None:
         self.place = place
@@ -59,12 +66,15 @@ class Profile:
         self.cursors = numbers[2:4]
         self.recalled = numbers[4:6]  # ledger positions
         self.by_script = numbers[6:70]  # a pair of counts for each; for script 0, the totals
+        self.long = numbers[73:75]  # counts of long lessons
         self._numbers = numbers
 
-    def count(self, script: int, is_spam: bool, step: int) -> None:
-        self.by_script[is_spam] += step
-        if script:
-            self.by_script[2 * script + is_spam] += step
+    def count(self, lesson: Remembered, step: int) -> None:
+        self.by_script[lesson.is_spam] += step
+        if lesson.script:
+            self.by_script[2 * lesson.script + lesson.is_spam] += step
+        if lesson.is_long:
+            self.long[lesson.is_spam] += step
 
     @property
     def streak(self) -> int:
@@ -118,7 +128,7 @@ class Memory:
 
     def enrol(self, scope: str) -> Profile:
         return self.profile(scope) or self.profile_at(
-            self.reporters.append([key_of(scope)], _ProfileBytes(b""))
+            self.reporters.append((key_of(scope),), _ProfileBytes(b""))
         )
 
     def remember(self, position: int, identity: bytes, example: Example, lesson: Remembered) -> int:
@@ -126,8 +136,8 @@ class Memory:
         keys = (
             _key(_POSITION, position),
             _identity_key(identity) if identity else 0,
-            example.sender and _key(_SENDER, example.sender + salt),
-            example.origin and _key(_ORIGIN, example.origin + salt),
+            example.sender and _key(_SENDER, example.sender ^ salt),
+            example.origin and _key(_ORIGIN, example.origin ^ salt),
         )
         place = self.lessons.append(keys, lesson)
         if example.sketch:
@@ -155,33 +165,38 @@ class Memory:
         places = self.lessons.find(_IDENTITY, key)
         return {place: self.lessons.read(place) for place in places}
 
-    def knows_sender(self, profile: Profile, sender: int, is_spam: bool) -> bool:
-        key = _key(_SENDER, sender + _salt(profile.place, is_spam))
+    def knows_sender(self, profile: Profile, sender: cython.ulonglong, is_spam: bool) -> bool:
+        key: cython.ulonglong = _key(_SENDER, sender ^ _salt(profile.place, is_spam))
         return bool(sender and self.lessons.first(_SENDER, key))
 
-    def knows_origin(self, profile: Profile, origin: int, is_spam: bool) -> bool:
-        key = _key(_ORIGIN, origin + _salt(profile.place, is_spam))
+    def knows_origin(self, profile: Profile, origin: cython.ulonglong, is_spam: bool) -> bool:
+        key: cython.ulonglong = _key(_ORIGIN, origin ^ _salt(profile.place, is_spam))
         return bool(self.lessons.first(_ORIGIN, key))
 
     def near_copies(
         self, profile: Profile | None, sketch: bytes, is_spam: bool, least: float = NEAR
-    ) -> Iterator[tuple[float, Remembered]]:
+    ) -> list[tuple[float, Remembered]]:
         """A reporter's lessons, or with None the crowd's, each with its likeness."""
-        salt = _salt(profile.place, is_spam) if profile else _CROWD
-        for number in self._bands.find(sketch, salt):
+        copies = []
+        for number in self._bands.find(
+            sketch, _salt(profile.place, is_spam) if profile else _CROWD
+        ):
             lesson = self.lessons.read(self.lessons.place(number))
             is_theirs = profile is None or lesson.reporter == profile.place
             alike = likeness(sketch, lesson.sketch)
             if is_theirs and lesson.is_spam == is_spam and alike >= least:
-                yield alike, lesson
+                copies.append((alike, lesson))
+        return copies
 
 
-def _salt(profile_place: int, is_spam: bool) -> int:
+@cython.cfunc
+def _salt(profile_place: cython.ulonglong, is_spam: cython.bint) -> cython.ulonglong:
     return (2 * profile_place + is_spam) << 28
 
 
-def _key(kind: int, value: int) -> int:
-    return (value * 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFF8 | 4 | kind
+@cython.cfunc
+def _key(kind: cython.ulonglong, value: cython.ulonglong) -> cython.ulonglong:
+    return (value * cython.cast(cython.ulonglong, 0x9E3779B97F4A7C15)) >> 3 << 3 | 4 | kind
 
 
 def _identity_key(identity: bytes) -> int:

@@ -1,15 +1,63 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """Fixed-size records in a mapped file, found by hashed keys while one process appends."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
+import cython
+from cython.cimports.cpython.memoryview import PyMemoryView_GET_BUFFER
+
+from hamsift.engines.base import Outdated
 from hamsift.engines.online.mapped import HEADER_BYTES, MappedFile
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
-_LINK = struct.Struct("QI4x")  # a key, and the link of the previous key with the same bucket
-_ALIGNMENT = 8  # links are stored as offsets in these units
+# A link is two 64-bit numbers: a key, and the previous link of the same bucket. Links are known
+# by their offsets in units of 8 bytes.
+_LINK_BYTES = cython.declare(cython.int, 16)
+_HEADER = cython.declare(cython.int, HEADER_BYTES)
+
+
+@cython.cfunc
+@cython.inline
+def _start(data: object) -> cython.p_char:
+    return cython.cast(cython.p_char, PyMemoryView_GET_BUFFER(data).buf)
+
+
+@cython.cfunc
+def _bucket(file: MappedFile, key: cython.ulonglong, shift: cython.int) -> cython.p_uint:
+    return cython.cast(cython.p_uint, _start(file.data) + _HEADER) + (key >> shift)
+
+
+@cython.cfunc
+def _link_at(file: MappedFile, link: cython.longlong) -> cython.p_ulonglong:
+    end: cython.longlong = 8 * link + _LINK_BYTES
+    data = file.data
+    if end > PyMemoryView_GET_BUFFER(data).len:
+        data = file.reaching(end)
+        if end > len(data):
+            raise Outdated
+    return cython.cast(cython.p_ulonglong, _start(data)) + link
+
+
+@cython.cfunc
+def _follow(file: MappedFile, link: cython.longlong, key: cython.ulonglong) -> cython.longlong:
+    """The first link from this one on that has the key, or 0."""
+    while link:
+        numbers: cython.p_ulonglong = _link_at(file, link)
+        if numbers[0] == key:
+            break
+        link = _previous(file, link)
+    return link
+
+
+@cython.cfunc
+def _previous(file: MappedFile, link: cython.longlong) -> cython.longlong:
+    previous: cython.longlong = _link_at(file, link)[1] & 0xFFFFFFFF
+    if previous >= link:  # damage, which could lead round in a circle
+        raise Outdated
+    return previous
 
 
 class RecordFile(Generic[Record]):
@@ -20,12 +68,13 @@ class RecordFile(Generic[Record]):
     ) -> None:
         """The file starts with 2**bits buckets of 4 bytes."""
         self.file = file
-        self._buckets = self.file.data[HEADER_BYTES : HEADER_BYTES + (4 << bits)].cast("I")
+        if len(file.data) < HEADER_BYTES + (4 << bits):
+            raise Outdated
         self._shift = 64 - bits
         self._shape = shape
         self._layout = struct.Struct(layout + "0q")
         self._kinds = kinds
-        self._stride = kinds * _LINK.size + self._layout.size
+        self._stride = kinds * _LINK_BYTES + self._layout.size
         self._before_first = HEADER_BYTES + (4 << bits) - self._layout.size
 
     def number(self, offset: int) -> int:
@@ -35,34 +84,34 @@ class RecordFile(Generic[Record]):
     def place(self, number: int) -> int:
         return self._before_first + number * self._stride
 
-    def append(self, keys: Sequence[int], record: Record) -> int:
+    def append(self, keys: tuple[int, ...], record: Record) -> int:
         """A key of 0 is left out."""
-        link = self.file.extend(self._stride)
-        offset = link + self._kinds * _LINK.size
+        link: cython.longlong = self.file.extend(self._stride) // 8
+        offset: cython.longlong = 8 * link + len(keys) * _LINK_BYTES
+        key: cython.ulonglong
         self.write(offset, record)
         for key in keys:
             if key:
-                bucket = key >> self._shift
-                _LINK.pack_into(self.file.data, link, key, self._buckets[bucket])
-                self._buckets[bucket] = link // _ALIGNMENT
-            link += _LINK.size
+                numbers: cython.p_ulonglong = _link_at(self.file, link)
+                numbers[0], numbers[1] = key, _bucket(self.file, key, self._shift)[0]
+                _bucket(self.file, key, self._shift)[0] = link
+            link += 2
         return offset
 
     def find(self, kind: int, key: int) -> Iterator[int]:
         """The records with this key, the newest first. No two kinds may share a key."""
-        link = self._buckets[key >> self._shift] * _ALIGNMENT
-        while link:
-            found, previous = _LINK.unpack_from(self.file.reaching(link + _LINK.size), link)
-            if found == key:
-                yield link + (self._kinds - kind) * _LINK.size
-            link = previous * _ALIGNMENT
+        link: cython.longlong = _bucket(self.file, key, self._shift)[0]
+        while link := _follow(self.file, link, key):
+            yield 8 * link + (self._kinds - kind) * _LINK_BYTES
+            link = _previous(self.file, link)
 
-    def first(self, kind: int, key: int) -> int:
+    def first(self, kind: int, key: cython.ulonglong) -> int:
         """0 if there is none."""
-        return next(self.find(kind, key), 0) if self._buckets[key >> self._shift] else 0
+        link: cython.longlong = _follow(self.file, _bucket(self.file, key, self._shift)[0], key)
+        return 8 * link + (self._kinds - kind) * _LINK_BYTES if link else 0
 
     def key(self, offset: int, kind: int) -> int:
-        return int(_LINK.unpack_from(self.file.data, offset - (self._kinds - kind) * _LINK.size)[0])
+        return int(_link_at(self.file, offset // 8 - 2 * (self._kinds - kind))[0])
 
     def view(self, offset: int) -> memoryview:
         end = offset + self._layout.size
@@ -77,6 +126,6 @@ class RecordFile(Generic[Record]):
 
     def erase(self, offset: int) -> None:
         """Clear the record and its keys. Only the links that lead past it stay."""
-        for link in range(offset - self._kinds * _LINK.size, offset, _LINK.size):
+        for link in range(offset - self._kinds * _LINK_BYTES, offset, _LINK_BYTES):
             self.file.data[link : link + 8] = bytes(8)
         self.file.data[offset : offset + self._layout.size] = bytes(self._layout.size)

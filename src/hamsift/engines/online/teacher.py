@@ -11,8 +11,10 @@ from hamsift.report import Reporter
 # Gives a reporter's next lesson of a class after a position: its own position, and its features.
 Recall = Callable[[Reporter, bool, int], tuple[int, bytes] | None]
 
-_REPLAY_BUDGET = 12_000  # features read for each lesson: a few mails, or dozens of comments
+_REPLAY_BUDGET = 30_000  # features read for a lesson that is news: some twenty mails
 _LONG_STREAK = 8
+_REVISITS = 4  # for each lesson of a long streak that is news
+_IDLE_REVISIT = 4  # and one for so many that are not
 _CROWD = 64
 _ENOUGH_TO_JUDGE = 5  # lessons of each class before the shared model can vouch for anyone
 _COUNTS_AS_SEEN = 0.5  # the least weight of a lesson that moves the spam line
@@ -27,12 +29,14 @@ class Teacher:
     def learn(self, lesson: Lesson, example: Example, recall: Recall | None) -> None:
         is_spam, scope = lesson.is_spam, lesson.reporter.scope
         profile = self._memory.enrol(scope) if scope else self._shared
-        record = Remembered(profile.place, is_spam, example.script, example.sender, example.sketch)
+        _, sketch, script, is_long, may_quote, sender, _ = example
+        record = Remembered(
+            profile.place, is_spam, script, is_long, may_quote, sender, sketch, weight=1.0
+        )
         siblings = self._memory.siblings(lesson.identity)
         if scope:
             record = self._weigh(record, profile, lesson, example, siblings)
         else:
-            record = record._replace(weight=1.0)
             self._overrule(siblings, is_spam)
         shared_slot = own_slot = 0
         if record.weight:
@@ -40,20 +44,23 @@ class Teacher:
             self._count_shared(record, 1)
         if scope:
             own_slot = self._teach(profile, example.features, is_spam, 1.0)
-            profile.count(example.script, is_spam, 1)
+            profile.count(record, 1)
             if not shared_slot:
                 record = record._replace(spent=0)
             profile.spent += record.spent
-        record = record._replace(shared_slot=shared_slot, own_slot=own_slot)
+        if shared_slot or own_slot:
+            record = record._replace(shared_slot=shared_slot, own_slot=own_slot)
         # Past a crowd of them, only siblings that count are kept track of, which bounds the work.
         identity = lesson.identity if record.weight or len(siblings) < _CROWD else b""
         place = self._memory.remember(lesson.position, identity, example, record)
         if is_spam and record.claim >= 1 and not record.weight:
             self._memory.show_to_crowd(place, example.sketch)
         streak = profile.streak
-        profile.streak = max(streak, 0) + 1 if is_spam else min(streak, 0) - 1
-        if recall and abs(profile.streak) > _LONG_STREAK:
-            self._revisit(profile, lesson.reporter, not is_spam, recall)
+        profile.streak = streak = max(streak, 0) + 1 if is_spam else min(streak, 0) - 1
+        if recall and abs(streak) > _LONG_STREAK and profile.by_script[not is_spam]:
+            was_news = own_slot if scope else shared_slot
+            for _ in range(_REVISITS if was_news else streak % _IDLE_REVISIT == 0):
+                self._revisit(profile, lesson.reporter, not is_spam, recall)
 
     def unlearn(self, position: int) -> None:
         if not (place := self._memory.at_position(position)):
@@ -61,7 +68,7 @@ class Teacher:
         record = self._withdraw(place, self._memory.lessons.read(place))
         profile = self._memory.profile_at(record.reporter)
         if profile.place != self._shared.place:
-            profile.count(record.script, record.is_spam, -1)
+            profile.count(record, -1)
             profile.standing -= record.credit
             profile.spent -= record.spent
         if record.own_slot:
@@ -69,9 +76,8 @@ class Teacher:
         self._memory.erase(place)
 
     def _teach(self, profile: Profile, features: bytes, is_spam: bool, weight: float) -> int:
-        slot = self._admit(profile, features, is_spam, weight)
-        self._learner.replay(profile.cursors, profile.newest, is_spam, _REPLAY_BUDGET)
-        if slot:
+        if slot := self._admit(profile, features, is_spam, weight):
+            self._learner.replay(profile.cursors, profile.newest, is_spam, _REPLAY_BUDGET)
             self._learner.step(slot)  # last, so that the replay cannot talk it down
         return slot
 
@@ -139,9 +145,11 @@ class Teacher:
     def _hear(
         self, profile: Profile, example: Example, is_spam: bool, siblings: dict[int, Remembered]
     ) -> trust.Hearing:
-        margin = 0.0
+        margin = own = 0.0
         if min(self._learner.counted(False), self._learner.counted(True)) >= _ENOUGH_TO_JUDGE:
-            margin = self._learner.score(example.features) * (1 if is_spam else -1)
+            sign = 1 if is_spam else -1
+            margin = sign * self._learner.score(example.features)
+            own = sign * self._learner.score(example.features, profile.salt) - margin
         others = list(siblings.values())
         labels = [other.is_spam for other in others if other.reporter == self._shared.place]
         if margin <= -trust.CONFIDENT and is_spam and example.sketch:
@@ -150,7 +158,8 @@ class Teacher:
             other.claim >= 1 and other.is_spam == is_spam and other.reporter != profile.place
             for other in others
         )
-        return trust.Hearing(margin, is_spam, labels[0] == is_spam if labels else None, seconded)
+        operator_agrees = labels[0] == is_spam if labels else None
+        return trust.Hearing(margin, own, is_spam, operator_agrees, seconded)
 
     def _overrule(self, siblings: dict[int, Remembered], is_spam: bool) -> None:
         """The operator's label takes the place of all others, and settles their credit."""
@@ -172,4 +181,4 @@ class Teacher:
 
     def _count_shared(self, record: Remembered, step: int) -> None:
         if record.weight >= _COUNTS_AS_SEEN:
-            self._shared.count(record.script, record.is_spam, step)
+            self._shared.count(record, step)

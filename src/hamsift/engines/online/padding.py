@@ -1,0 +1,43 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
+"""Finds spam that stands before or after a long stretch of harmless text."""
+
+import cython
+from cython.cimports.libc.math import sqrt
+
+from hamsift.document import Document
+from hamsift.engines.online.memory import Profile
+from hamsift.features import views
+from hamsift.features.hashing import readable_text, trace
+from hamsift.reading.folding import fold
+
+_LONG = cython.declare(cython.uint, 150)  # words and word pairs
+_WORDS = cython.declare(cython.int, views.WORDS)
+# A piece chosen for its score has to score more than a whole message does. Where long ham is
+# usual, much of it has such a piece by chance, unless the headers speak for spam as well.
+_HANDICAP, _WHERE_LONG_IS_USUAL = 0.25, 0.7
+_TELLING_ROUTE, _WITH_TELLING_ROUTE = 0.15, 0.15
+
+
+def is_long(features: bytes) -> bool:
+    numbers: cython.p_uint = cython.cast(cython.p_uint, cython.cast(cython.p_char, features))
+    return bool(numbers[_WORDS] >= _LONG)
+
+
+def end_of(document: Document, features: bytes, taken: int) -> Document:
+    """The message cut down to so many of its first features of WORDS, or if negative its last."""
+    counts = memoryview(features).cast("I")
+    edge = sum(counts[:_WORDS]) + (taken - 1 if taken > 0 else counts[_WORDS] + taken)
+    start, end = (places[edge] for places in trace(document))
+    typed = readable_text(document)
+    stretch = len(typed) / len(fold(typed))  # folding drops characters, taken to be spread evenly
+    lead = len(document.subject) + 1 if document.subject else 0
+    if taken > 0:
+        return document._replace(text=typed[lead : int(end * stretch)])
+    return document._replace(text=typed[max(int(start * stretch), lead) :])
+
+
+def handicap(shared: Profile, route: float) -> float:
+    if route > _TELLING_ROUTE:
+        return _WITH_TELLING_ROUTE
+    share: float = (shared.long[False] + 1) / (shared.by_script[False] + 1)
+    return _HANDICAP + _WHERE_LONG_IS_USUAL * sqrt(share)

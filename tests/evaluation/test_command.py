@@ -1,0 +1,56 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from hamsift import demo
+from hamsift.evaluation.replay import replay, throw_away_filter
+from hamsift.filter import report_of
+from hamsift.report import OPERATOR
+
+EXAMPLES = Path(demo.__file__).parent
+COMMENTS = EXAMPLES / "lessons-comments.jsonl"
+
+
+def stream(pairs):
+    return [("", report_of(pair, OPERATOR)) for pair in pairs]
+
+
+@pytest.mark.parametrize("delay", [0, 2])
+def test_a_label_is_learned_only_after_its_delay(delay):
+    with throw_away_filter() as spam_filter:
+        results = list(replay(spam_filter, stream([("win", "spam")] * 5), delay=delay))
+    assert [result.score > 0 for result in results] == [n > delay for n in range(5)]
+
+
+def test_feedback_on_mistakes_learns_those_and_the_unsures():
+    with throw_away_filter() as spam_filter:
+        results = list(replay(spam_filter, stream(demo.lessons()), "mistakes"))
+        learned = len(list(spam_filter.reports()))
+    assert learned == sum(result.label != result.truth for result in results) < len(results)
+
+
+def test_figures_scores_and_curves(hamsift, tmp_path):
+    pytest.importorskip("matplotlib", reason="needs the extra `plot`")
+    scores, plot = tmp_path / "scores.jsonl", tmp_path / "curves.png"
+    options = ["--json", "--scores", scores, "--plot", plot, "--ham-lost", "5%"]
+    figures = json.loads(hamsift("evaluate", COMMENTS, *options).stdout)
+    lines = [json.loads(line) for line in scores.read_text().splitlines()]
+    assert figures["messages"] == len(lines) == len(COMMENTS.read_text().splitlines())
+    unsure = sum(line["label"] == "unsure" for line in lines)
+    assert figures["unsure_percent"] == pytest.approx(100 * unsure / len(lines))
+    assert figures["threshold"]["ham_lost_percent"] <= 5
+    assert plot.read_bytes().startswith(b"\x89PNG")
+    assert not os.path.exists(os.environ["HAMSIFT_STORE"])
+
+
+def test_two_folders_are_shuffled_together(hamsift):
+    spam, ham = (EXAMPLES / f"lessons-{label}.mbox" for label in ("spam", "ham"))
+    figures = json.loads(hamsift("evaluate", "--json", "--spam", spam, "--ham", ham).stdout)
+    assert figures["second_half"]["spam"] > 0 < figures["second_half"]["ham"]
+
+
+def test_one_class_is_refused(hamsift):
+    result = hamsift("evaluate", "--spam", EXAMPLES / "lessons-spam.mbox", status=1)
+    assert b"both spam and ham" in result.stderr

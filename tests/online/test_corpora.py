@@ -1,0 +1,83 @@
+"""The promised accuracy, on public corpora."""
+
+import functools
+import random
+
+import pytest
+
+from benchmarks.crowd import simulate
+from hamsift.evaluation.measures import measure
+from hamsift.evaluation.replay import Judged, replay, throw_away_filter
+from hamsift.filter import report_of
+from hamsift.report import OPERATOR
+from hamsift.sources import read_sources
+
+# The most (1−ROCA)%, the most ham lost and the least spam caught.
+LIMITS = {
+    "spamassassin": (0.045, 0.3, 85),
+    "trec06p": (0.020, 0.1, 97),
+    "trec06c-a": (0.002, 0.1, 97),
+    "sms": (0.46, 0.3, 85),
+    "youtube": (0.69, 0.3, 85),
+    "ko-messages": (0.06, 0.3, 85),
+    "zh-sms": (1.00, 1.0, 80),
+}
+
+
+@functools.lru_cache(maxsize=1)
+def reports_in(path):
+    return [report_of((item.message, item.label), OPERATOR) for item in read_sources([path])]
+
+
+def replayed(reports, feedback):
+    with throw_away_filter() as spam_filter:
+        results = list(replay(spam_filter, (("", report) for report in reports), feedback))
+    return measure(results), measure(results[len(results) // 2 :])
+
+
+@pytest.fixture(scope="module", params=LIMITS)
+def name(request):
+    return request.param
+
+
+def test_accuracy_and_calibration(corpus, name):
+    most_error, most_lost, least_caught = LIMITS[name]
+    whole, second_half = replayed(reports_in(corpus(name)), "all")
+    assert whole.one_minus_roca_percent <= most_error
+    assert second_half.ham_lost_percent <= most_lost
+    assert 100 - second_half.spam_missed_percent >= least_caught
+    assert second_half.calibration_error < 0.02
+
+
+def test_little_ham_is_lost_when_only_mistakes_are_reported(corpus, name):
+    _, second_half = replayed(reports_in(corpus(name)), "mistakes")
+    assert second_half.ham_lost_percent <= LIMITS[name][1]
+
+
+def test_little_ham_is_lost_when_folders_are_taught_one_by_one(corpus, name):
+    reports = reports_in(corpus(name))
+    earlier, later = reports[: len(reports) // 2], reports[len(reports) // 2 :]
+    spam, ham = ([r for r in earlier if r.label == label] for label in ("spam", "ham"))
+
+    def twenty_to_one(many, few):
+        count = min(len(many) // 20, len(few))
+        return random.Random(0).sample(many[: 20 * count] + few[:count], 21 * count)
+
+    for order in (spam + ham, ham + spam, twenty_to_one(spam, ham), twenty_to_one(ham, spam)):
+        with throw_away_filter() as spam_filter:
+            spam_filter.learn_many(order)
+            verdicts = spam_filter.classify_many([report.document for report in later])
+        found = measure([Judged("", r.label, *v[:3]) for r, v in zip(later, verdicts, strict=True)])
+        assert found.ham_lost_percent <= LIMITS[name][1]
+        assert found.spam_missed_percent < 90
+
+
+def test_a_crowd_teaches_well_and_liars_do_little_harm(corpus):
+    def error(scenario, naive=False):
+        results = simulate(reports_in(corpus("sms")), scenario, naive=naive)
+        return measure(results).one_minus_roca_percent
+
+    honest = error("honest")
+    assert honest <= 1.5 * error("honest", naive=True)
+    assert error("a fifth lie") <= 1.5 * honest < error("a fifth lie", naive=True)
+    assert error("20 new accounts") <= 1.5 * honest
