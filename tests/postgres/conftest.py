@@ -7,8 +7,11 @@ from hamsift.demo import lessons
 
 
 @pytest.fixture
-def url(postgres_url_factory):
-    return postgres_url_factory()
+def url(postgres):
+    made = postgres.new_database()
+    yield made
+    # Now, before its hundreds of files reach the disk and become slow to delete.
+    postgres.sql(f"DROP DATABASE {made.rpartition('/')[2]} WITH (FORCE)")
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ def test_a_password_shows_nowhere(postgres, hamsift, tmp_path):
     database = postgres.new_database("OWNER ann").rpartition("/")[2]
     url = postgres.url(database, "ann:s3%40cret")
     results = [
-        hamsift("status", "--store", url.replace("s3", "wrong"), status=1),
+        hamsift("status", "--store", postgres.url(database, "ann:wrong%40cret"), status=1),
         hamsift("learn", "--store", url, "--spam", "--text", "cheap pills"),
         hamsift("status", "--store", postgres.url(database, "ann") + "?password=s3%40cret"),
     ]
