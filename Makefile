@@ -1,7 +1,7 @@
 # `make demo` and `make test` set up .venv themselves, with the versions in requirements.lock.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 COMPILED := $(shell grep -rl '^. cython:' src --include='*.py')
 
 .PHONY: demo test lint lock
@@ -29,6 +29,7 @@ $(BIN)/uv:
 # A compiled module hides its source, so an edit to one builds again.
 .venv/base: pyproject.toml setup.py requirements.lock $(COMPILED) | $(BIN)/uv
 	$(INSTALL) -c requirements.lock -b requirements.lock --reinstall-package hamsift -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/all: requirements.lock | $(BIN)/uv

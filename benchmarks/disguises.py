@@ -44,7 +44,7 @@ FOLDED = {
     "invisible characters": _each_word("\u200b".join),
     "full-width letters": _lettered("FULLWIDTH LATIN {case} LETTER {letter}"),
     "mathematical letters": _lettered("MATHEMATICAL BOLD {case} {letter}"),
-    "small capitals": _lettered("LATIN LETTER SMALL CAPITAL {letter}"),
+    "small capitals": _lettered("LATIN LETTER {case} CAPITAL {letter}"),
     "look-alike letters": _each_word(lambda word: word[0] + word[1:].translate(_CYRILLIC)),
     "punctuation between letters": _each_word(".".join),
 }

@@ -152,25 +152,21 @@ class Filter:
         """`refreshers` is how many processes may bring the model up to date first."""
         engine = self._model.engine
         judge = engine.explain if explain else engine.judge
+        by_rule = self._rule_verdict
         with self._lock:
-            for last_try in (not refreshers, True):
+            for _ in range(2 if refreshers else 1):
                 if refreshers:
                     self._refresh(refreshers)
                 try:
-                    verdicts = [judge(document, scope) for document in documents]
-                    break
+                    return [
+                        _GTUBE_VERDICT
+                        if GTUBE in document.text
+                        else (by_rule and by_rule(document)) or judge(document, scope)
+                        for document in documents
+                    ]
                 except Outdated:  # damage that no quick check shows
                     self._model.discard()
-                    if last_try:
-                        raise StoreError(
-                            f"the model in {self.folder} was damaged: try again"
-                        ) from None
-            for index, document in enumerate(documents):
-                if GTUBE in document.text:
-                    verdicts[index] = _GTUBE_VERDICT
-                elif self._rule_verdict:
-                    verdicts[index] = self._rule_verdict(document) or verdicts[index]
-        return verdicts
+        raise StoreError(f"the model in {self.folder} was damaged: try again")
 
     # Learning
 

@@ -235,3 +235,23 @@ def test_evaluating_on_public_messages(corpus, hamsift):
     figures = json.loads(hamsift("evaluate", "--engine", "svm", "--json", corpus("sms")).stdout)
     assert figures["one_minus_roca_percent"] < 2
     assert figures["ham_lost_percent"] < 0.2
+
+
+def test_a_server_answers_from_the_old_fit_while_a_new_one_is_made(tmp_path):
+    with Filter(tmp_path / "store", "svm") as spam_filter:
+        spam_filter.learn_many(lessons(300))
+    with Filter(tmp_path / "store", "svm", wait=False) as server:
+        server.learn_many((f"{text} again", label) for text, label in lessons(50))
+        assert server.classify(SPAM).label == "spam"
+    with Filter(tmp_path / "store", "svm") as spam_filter:
+        assert spam_filter.describe()["fitted"] == 700
+
+
+def test_rules_hold_and_rebuild_fails_while_there_is_too_little_to_fit(tmp_path, hamsift):
+    rules = {"rules": [{"name": "pills", "holds": ["pills"]}]}
+    with Filter(tmp_path / "store", "svm", settings=rules) as spam_filter:
+        spam_filter.learn(SPAM, "spam")
+        assert spam_filter.classify(SPAM).label == "spam"
+        with pytest.raises(NotReady):
+            spam_filter.classify(HAM)
+    assert b"ham" in hamsift("rebuild", "--engine", "svm", status=1).stderr

@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from hamsift.cli.store_options import add_store_arguments, open_filter
 from hamsift.cli.terminal import ProgressBar, figures
+from hamsift.errors import NotReady
 from hamsift.parallel import cores
 
 
@@ -13,5 +14,8 @@ def run(arguments: Namespace) -> int:
     with open_filter(arguments) as spam_filter:
         with ProgressBar("rebuilding") as progress:
             spam_filter.rebuild(workers=cores(), progress=progress)
-        print(f"rebuilt {spam_filter.engine}: {figures(spam_filter.describe())}")
+        described = spam_filter.describe()
+        if "not_ready" in described:
+            raise NotReady(described["not_ready"])
+        print(f"rebuilt {spam_filter.engine}: {figures(described)}")
     return 0

@@ -83,6 +83,10 @@ class Engine(ABC, Generic[Example]):
     def describe(self) -> dict[str, int | float | str]:
         """Figures for `status`. A batch engine gives `behind`: lessons not yet fitted."""
 
+    def is_stale(self) -> bool:
+        """Whether it should be built anew, though it may answer until then. Asked often."""
+        return False
+
     def earned_trust(self, reporter: Reporter) -> float:
         """From 0 to 1. Engines that take only trusted lessons give none."""
         return 0.0

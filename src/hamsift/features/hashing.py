@@ -28,7 +28,7 @@ _CHARACTERS_END = cython.declare(cython.int, 300)
 _STYLE_START = cython.declare(cython.int, 500)
 _SHAPE_START = cython.declare(cython.int, 300)
 _MARKUP_START = cython.declare(cython.int, 800)
-_HEADER_START = cython.declare(cython.int, 250)  # of each, since signatures are long and random
+_HEADER_START = cython.declare(cython.int, 160)  # of each, since signatures are long and random
 _ALL_HEADERS = cython.declare(cython.int, 3000)
 
 _SHIFT = cython.declare(cython.int, 64 - views.BITS)

@@ -124,7 +124,7 @@ class Model:
             except Outdated:
                 self._discard()
                 return False
-            return True
+            return not self.engine.is_stale()
 
     def rebuild(
         self, workers: int = 1, progress: Progress | None = None, *, only_if_needed: bool = False
@@ -187,7 +187,11 @@ class Model:
         state = self._open()
         return state is not None and (
             self._ledger.is_cut_off()
-            or (self._ledger.is_at(state.position) and self._is_sound(state))
+            or (
+                self._ledger.is_at(state.position)
+                and self._is_sound(state)
+                and not self.engine.is_stale()
+            )
         )
 
     def _is_sound(self, state: State) -> bool:

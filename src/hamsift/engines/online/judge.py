@@ -18,7 +18,7 @@ from hamsift.verdict import Evidence, Verdict
 
 _STEEPNESS = cython.declare(cython.double, 7.0)  # of the logistic curve from score to probability
 _SURE = cython.declare(cython.double, 0.8)  # what a report's own word gives a message like it
-_HAMMY_ROUTE = cython.declare(cython.double, -0.1)  # with such headers, no piece would be spam
+_HAMMY_ROUTE = cython.declare(cython.double, -0.35)  # with such headers, no piece would be spam
 _FORGED_ROUTE = cython.declare(cython.double, 0.2)
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8

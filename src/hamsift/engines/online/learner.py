@@ -29,6 +29,7 @@ _ROUTE_MARGIN = cython.declare(cython.double, 0.45)
 _ROUTE_SLACK = cython.declare(cython.double, 0.2)
 _CONTENT_MARGIN = cython.declare(cython.double, 0.55)
 _DISTINCT_ROUTE = cython.declare(cython.double, 0.3)  # the least share that makes them of use
+_NOVEL_ROUTE = cython.declare(cython.double, 0.25)  # this share of headers is new in any mail
 _FEW = cython.declare(cython.double, 15)  # a view with so few features counts half
 _TELLING_END = cython.declare(cython.double, 0.1)  # the words' score, were an end all the text
 _BAYES_WEIGHT = cython.declare(cython.double, 0.35)
@@ -116,6 +117,17 @@ def _lean(counts: cython.uint, balance: cython.float) -> cython.float:
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
+def _familiar(count: cython.int) -> cython.double:
+    """The share of the example's first features that any counted lesson had."""
+    seen: cython.int = 0
+    at: cython.int
+    for at in range(count):
+        seen += _counts[at] != 0
+    return seen / cython.cast(cython.double, count)
+
+
+@cython.cfunc
 @cython.inline
 def _numbers(example: bytes) -> cython.p_int:
     return cython.cast(cython.p_int, cython.cast(cython.p_char, example))
@@ -162,7 +174,7 @@ class Learner:
             first += self._cells[2 * words[taken - 1]]
             last += self._cells[2 * words[count - taken]]
             total: cython.double = max(first, last)
-            if total * fabs(total) > best * (taken + _FEW) and taken > 8:
+            if total * fabs(total) > best * (taken + _FEW) and taken > 4:
                 best, found = total * total / (taken + _FEW), taken if first > last else -taken
         return found
 
@@ -336,6 +348,8 @@ class Learner:
         view: cython.int
         score += _BAYES_WEIGHT * tanh(self._leaning(_size(example)))
         score /= 1 + _BAYES_WEIGHT / 2
+        if score > 0 and example[0]:  # the ham that is lost is mostly a first contact
+            score *= min(_familiar(example[0]) + _NOVEL_ROUTE, 1.0)
         for view in range(_VIEWS if salt else 0):
             own: cython.double = self._personal_sum(features, example[view], salt)
             _parts[view] += own * _values[view] / _UNIT

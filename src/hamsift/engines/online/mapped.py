@@ -75,10 +75,8 @@ class MappedFile:
         self._header = self.data[:HEADER_BYTES].cast("q")
 
     def _allocate(self, start: int, end: int) -> None:
-        # Real blocks, since a hole that a full disk cannot fill would kill the process.
-        if hasattr(os, "posix_fallocate"):
-            os.posix_fallocate(self._descriptor, start, end - start)
-        else:
-            with open(self._descriptor, "r+b", closefd=False) as file:
-                file.seek(start)
-                file.write(bytes(end - start))
+        # Real blocks, since a hole that a full disk cannot fill would kill the process. Written,
+        # since scattered changes break a merely reserved range into thousands of extents.
+        zeros = memoryview(bytes(_LEAST_GROWTH))
+        while start < end:
+            start += os.pwrite(self._descriptor, zeros[: end - start], start)

@@ -16,6 +16,7 @@ _WORDS = cython.declare(cython.int, views.WORDS)
 # usual, much of it has such a piece by chance, unless the headers speak for spam as well.
 _HANDICAP, _WHERE_LONG_IS_USUAL = 0.25, 0.7
 _TELLING_ROUTE, _WITH_TELLING_ROUTE = 0.15, 0.15
+_VAGUENESS = 100  # a paragraph's edge within so many characters is the likelier place to cut
 
 
 def is_long(features: bytes) -> bool:
@@ -32,8 +33,12 @@ def end_of(document: Document, features: bytes, taken: int) -> Document:
     stretch = len(typed) / len(fold(typed))  # folding drops characters, taken to be spread evenly
     lead = len(document.subject) + 1 if document.subject else 0
     if taken > 0:
-        return document._replace(text=typed[lead : int(end * stretch)])
-    return document._replace(text=typed[max(int(start * stretch), lead) :])
+        piece = typed[lead : int(end * stretch)]
+        cut = piece.rfind("\n\n", max(len(piece) - _VAGUENESS, len(piece) // 3))
+        return document._replace(text=piece[:cut] if cut > 0 else piece)
+    piece = typed[max(int(start * stretch), lead) :]
+    cut = piece.find("\n\n", 0, min(_VAGUENESS, 2 * len(piece) // 3))
+    return document._replace(text=piece[cut + 2 :] if cut >= 0 else piece)
 
 
 def handicap(shared: Profile, route: float) -> float:

@@ -83,13 +83,15 @@ class SvmEngine(Engine[str]):
             raise Outdated from error
 
     def learn(self, lessons: Sequence[tuple[Lesson, str]], recall: Recall) -> None:
-        totals = self._roll.totals()
         labels = [lesson.is_spam for lesson, _ in lessons if lesson.trust == 1]
-        may_end_lack = isinstance(self._model, _Lack) and self._model.spam_is_scarcer in labels
-        if may_end_lack or totals[BEHIND] + len(labels) > _MOST_BEHIND * totals[FITTED]:
+        if isinstance(self._model, _Lack) and self._model.spam_is_scarcer in labels:
             raise Outdated
         for lesson, _ in lessons:
             self._roll.mark(lesson.position, BEHIND if lesson.trust == 1 else LEFT_OUT)
+
+    def is_stale(self) -> bool:
+        totals = self._roll.totals()
+        return totals[BEHIND] > _MOST_BEHIND * totals[FITTED]
 
     def unlearn(self, position: int) -> None:
         if self._roll.state(position) == FITTED:
