@@ -1,6 +1,7 @@
 """The public corpora, as lists of messages with their labels in the order of replay."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from hamsift.sources import SourceOptions, read_sources
@@ -28,7 +29,7 @@ def as_mail(message: bytes | str) -> bytes:
     return b"Content-Type: text/plain; charset=utf-8\n\n" + message.encode() + b"\n"
 
 
-def write_mbox(path: Path, messages: list[bytes]) -> Path:
+def write_mbox(path: Path, messages: Iterable[bytes]) -> Path:
     with path.open("wb") as file:
         for raw in messages:
             body = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw

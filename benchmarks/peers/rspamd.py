@@ -114,10 +114,15 @@ class Rspamd:
         self._stack.callback(process.wait)
         self._stack.callback(process.terminate)
         deadline = time.monotonic() + 120
-        while not all(Path(path).exists() for path in sockets):
+        while not all(map(_is_listening, sockets)):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"{command[0]} did not start: {self._log.read_text()}")
             time.sleep(0.05)
+
+
+def _is_listening(path: str) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(path) == 0
 
 
 def _post(socket_path: str, path: str, body: bytes) -> tuple[int, bytes]:

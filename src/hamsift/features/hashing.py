@@ -38,9 +38,9 @@ _VIEWS = cython.declare(cython.int, views.VIEWS)
 _codes = cython.declare("unsigned int[8192]")
 _places = cython.declare("int[8192]")
 _length = cython.declare(cython.int, 0)
-_scripts = cython.declare(cython.int, 0)  # which of these two they may hold
 _SPARSE = cython.declare(cython.int, 1)
 _DENSE = cython.declare(cython.int, 2)  # Chinese, Japanese and Korean say more with a character
+_dense = cython.declare(cython.int, 0)  # how many such were loaded
 # The example being made, and for `trace` the span of its string that gave each feature.
 # The limits above allow under 40,000 features.
 _example = cython.declare("unsigned int[65536]")
@@ -105,6 +105,7 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
     headers: str = document.headers
     _tracing = tracing  # no Python runs from here on, so no other thread can
     count: cython.int = _VIEWS
+    terseness: cython.int = 1  # less of a dense text needs to be read
     view: cython.int
     at: cython.int
     for view in range(_VIEWS):  # in the order of views.py
@@ -114,12 +115,13 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
         elif view == 2:
             _load(folded, 0, _WORDS_START + _WORDS_END + 1, False)
             count = _add_words(count, view, True)
+            terseness = 3 if 2 * _dense > _length else 1
         elif view == 3:
-            _keep_ends(_CHARACTERS_START, _CHARACTERS_END)
+            _keep_ends(_CHARACTERS_START // terseness, _CHARACTERS_END // terseness)
             for at in range(1, 5):
                 count = _add_grams(count, view, at, _SPARSE if at == 4 else _DENSE)
         elif view == 4:
-            _load(typed, 0, _STYLE_START, True)
+            _load(typed, 0, _STYLE_START // terseness, True)
             count = _add_grams(_unstyle(count), view, 1, _SPARSE | _DENSE)
             count = _add_grams(count, view, 2, _DENSE)
         elif view == 5:
@@ -188,13 +190,13 @@ def _drop_repeats(start: cython.int, end: cython.int) -> cython.int:
 @cython.exceptval(check=False)
 def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bint) -> cython.void:
     """Fill `_codes`, with one space at each end and for each run of white space."""
-    global _length, _scripts
+    global _length, _dense
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
     as_read: cython.p_uchar = _ascii + hide_digits * 128
     length: cython.int = 1
     after_space: cython.int = 1
-    scripts: cython.int = _SPARSE
+    dense: cython.int = 0
     at: cython.int
     end = min(end, len(text))
     _codes[0], _places[0] = 32, start
@@ -205,13 +207,13 @@ def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bin
         elif code == 0xA0 or (0x2000 <= code <= 0x3000 and Py_UNICODE_ISSPACE(code)):
             code = 32
         else:
-            scripts |= _density(code)
+            dense += _density(code) == _DENSE
         _codes[length], _places[length] = code, at
         length += 1 - ((code == 32) & after_space)
         after_space = code == 32
     _codes[length], _places[length] = 32, end - 1
     _length = length + 1 - after_space
-    _scripts = scripts
+    _dense = dense
 
 
 @cython.cfunc
@@ -308,9 +310,10 @@ def _add_grams(
     bits: cython.int = min(64 // size, 21)
     mask: cython.ulonglong = ~cython.cast(cython.ulonglong, 0) >> (64 - bits * size)
     window: cython.ulonglong = 0  # the latest characters
-    wants_all: cython.bint = wanted & _scripts == _scripts
+    scripts: cython.int = _SPARSE | _DENSE if _dense else _SPARSE
+    wants_all: cython.bint = wanted & scripts == scripts
     at: cython.int
-    for at in range(_length if wanted & _scripts else 0):
+    for at in range(_length if wanted & scripts else 0):
         window = (window << bits ^ _codes[at]) & mask
         if at >= size - 1 and (wants_all or wanted & _density(_codes[at])):
             count = _add(count, _mix(seed, window), at - size + 1, at)

@@ -16,10 +16,12 @@ from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.sketch import sketch_of_example
 from hamsift.verdict import Evidence, Verdict
 
-_STEEPNESS = cython.declare(cython.double, 7.0)  # of the logistic curve from score to probability
+_STEEPNESS = cython.declare(cython.double, 6.7)  # of the logistic curve from score to probability
 _SURE = cython.declare(cython.double, 0.8)  # what a report's own word gives a message like it
 _HAMMY_ROUTE = cython.declare(cython.double, -0.35)  # with such headers, no piece would be spam
 _FORGED_ROUTE = cython.declare(cython.double, 0.2)
+# A mail with hardly any text is judged on its headers, which then weigh too much.
+_TERSE, _TERSE_LENGTH = 0.7, 30
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8
 _new_tuple = tuple.__new__  # several times quicker than a NamedTuple's constructor
@@ -46,6 +48,7 @@ class Judge:
     _score: cython.double
     _learned: cython.double  # the score by the weights alone
     _route: cython.double
+    _is_terse: cython.bint
     _reason: str  # whatever decided and the weights do not show
 
     def __init__(self, learner: Learner, memory: Memory, settings: OnlineSettings) -> None:
@@ -77,6 +80,9 @@ class Judge:
         salt = self._own.salt if self._own else 0
         self._learned = self._score = self._learner.score(self._features, salt)
         self._route = self._learner.route
+        self._is_terse = document.is_mail and len(document.text) < _TERSE_LENGTH
+        if self._is_terse and self._score < 0:  # on the spam side, the line moves instead
+            self._score *= _TERSE
 
     @cython.cfunc
     def _decide(self) -> cython.bint:
@@ -179,8 +185,7 @@ class Judge:
     def _line(self, profile: Profile, script: int) -> cython.double:
         if caution.is_foreign(profile, script):
             return caution.foreign_line(profile, self._learner.route)  # of the shared weights
-        is_terse = self._document.is_mail and len(self._document.text) < caution.TERSE_LENGTH
-        return self._spam_score or caution.spam_line(profile, script, is_terse)
+        return self._spam_score or caution.spam_line(profile, script, self._is_terse)
 
     @cython.cfunc
     def _profiles(self) -> tuple[Profile, ...]:
