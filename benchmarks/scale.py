@@ -125,7 +125,9 @@ def comment_rows(stream: list[tuple[str, bool]], count: int, work: Path) -> Rows
         _command("classify", table, "--table", work / "t.csv", *store),
     )
     yield "comments: `features`", _command("features", table)
-    yield "comments: `evaluate`", _command("evaluate", table)
+    with table.open() as lines:
+        (work / "tenth.jsonl").write_text("".join(itertools.islice(lines, count // 10)))
+    yield "comments: `evaluate` a tenth", _command("evaluate", work / "tenth.jsonl")
     yield "comments: `prune` half", _command("prune", "--yes", "--before", halfway, *store)
 
 

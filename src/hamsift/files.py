@@ -8,12 +8,11 @@ from collections.abc import Iterator
 
 def open_private(path: str, flags: int = os.O_RDWR) -> int:
     """Open or create a file for its owner, and for the group if that may write its folder."""
-    shared = _group_may_write(os.path.dirname(path))
     try:
         descriptor = os.open(path, flags | os.O_CREAT | os.O_EXCL, 0o600)
     except FileExistsError:
         return os.open(path, flags)
-    if shared:
+    if _group_may_write(os.path.dirname(path)):
         os.fchmod(descriptor, 0o660)
     _hand_to_folder_owner(path)
     return descriptor
