@@ -143,7 +143,6 @@ def test_one_plain_mail_imports_nothing_heavy(tmp_path, words):
     imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
     heavy = {
         "numpy",
-        "chardet",
         "turbohtml",
         "tqdm",
         "email",

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,12 @@ def test_two_folders_are_shuffled_together(hamsift):
 def test_one_class_is_refused(hamsift):
     result = hamsift("evaluate", "--spam", EXAMPLES / "lessons-spam.mbox", status=1)
     assert b"both spam and ham" in result.stderr
+
+
+@pytest.mark.parametrize("share", ["1", "30", "90"])
+def test_the_suggested_line_can_be_set_and_loses_no_more(hamsift, tmp_path, share):
+    advice = hamsift("evaluate", COMMENTS, "--ham-lost", share).stdout.decode()
+    settings = tmp_path / "settings.toml"
+    settings.write_text("[online]\n" + re.search(r"spam_score = \S+", advice)[0])
+    figures = json.loads(hamsift("evaluate", COMMENTS, "--json", "--settings", settings).stdout)
+    assert figures["second_half"]["ham_lost_percent"] <= float(share)

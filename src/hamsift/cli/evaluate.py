@@ -11,6 +11,7 @@ from hamsift.cli.output import private_output
 from hamsift.cli.source_options import add_source_arguments, items_from
 from hamsift.cli.store_options import add_store_arguments
 from hamsift.cli.terminal import ProgressBar, aligned, printable, say
+from hamsift.engines.online.judge import LEAST_SPAM_SCORE
 from hamsift.errors import MessageError, SourceError
 from hamsift.evaluation import plots
 from hamsift.evaluation.measures import Measures, Threshold, find_threshold, measure, worst_mistakes
@@ -148,7 +149,8 @@ def _print_threshold(engine: str, threshold: Threshold) -> None:
     if threshold.score_interval[1] is None:
         print("there is too little ham here to be sure of so small a loss")
     if engine == "online":
-        print(f"to use it, set spam_score = {threshold.score + 0.0005:.3f} under [online]")
+        line = max(threshold.score + 0.0005, LEAST_SPAM_SCORE)
+        print(f"to lose no more, set spam_score = {line:.3f} under [online]")
 
 
 def _count(text: str) -> int:

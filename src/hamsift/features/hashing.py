@@ -108,33 +108,33 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
     terseness: cython.int = 1  # less of a dense text needs to be read
     view: cython.int
     at: cython.int
-    for view in range(_VIEWS):  # in the order of views.py
+    for view in range(_VIEWS):  # numbers, which the C compiler can fold
         before: cython.int = count
-        if view == (0 if is_mail else 1):
+        if view == (0 if is_mail else 1):  # ROUTE or POSTER
             count = _add_headers(count, headers, is_mail)
-        elif view == 2:
+        elif view == 2:  # WORDS
             _load(folded, 0, _WORDS_START + _WORDS_END + 1, False)
             count = _add_words(count, view, True)
             terseness = 3 if 2 * _dense > _length else 1
-        elif view == 3:
+        elif view == 3:  # CHARACTERS
             _keep_ends(_CHARACTERS_START // terseness, _CHARACTERS_END // terseness)
             for at in range(1, 5):
                 count = _add_grams(count, view, at, _SPARSE if at == 4 else _DENSE)
-        elif view == 4:
+        elif view == 4:  # STYLE
             _load(typed, 0, _STYLE_START // terseness, True)
             count = _add_grams(_unstyle(count), view, 1, _SPARSE | _DENSE)
             count = _add_grams(count, view, 2, _DENSE)
-        elif view == 5:
+        elif view == 5:  # SHAPE
             _keep_ends(_SHAPE_START, 0)
             for at in range(_length):
                 _codes[at] = _kind_of(_codes[at])
             count = _add_grams(count, view, 3, _SPARSE | _DENSE)
             count = _add_grams(count, view, 5, _SPARSE | _DENSE)
-        elif view == 6:
+        elif view == 6:  # LENGTH
             step: cython.int = cython.cast(cython.int, 2 * log2(size + 1))
             for at in range(3):  # neighbouring lengths share features
                 count = _add(count, _mix(_mix(view, 0), step + at), 0, 0)
-        elif view == 7 and markup:
+        elif view == 7 and markup:  # MARKUP
             _load(markup, 0, _MARKUP_START, False)
             count = _add_words(count, view, False)
         count = _drop_repeats(before, count)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from hamsift.document import Document
 from hamsift.engines.base import Engine, Lesson, Outdated, Recall
 from hamsift.engines.online.bands import BAND_BYTES, Bands
-from hamsift.engines.online.judge import Judge, OnlineSettings
+from hamsift.engines.online.judge import LEAST_SPAM_SCORE, Judge, OnlineSettings
 from hamsift.engines.online.learner import TABLE_BYTES, Learner
 from hamsift.engines.online.mapped import HEADER_BYTES, MappedFile
 from hamsift.engines.online.memory import Example, Memory
@@ -26,8 +26,10 @@ class OnlineEngine(Engine[Example]):
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings.section("online", OnlineSettings)
-        if not self._settings.ham_score <= 0 <= self._settings.spam_score:
-            raise settings.error("online.ham_score must be 0 or less, and spam_score 0 or more")
+        if not self._settings.ham_score <= 0:
+            raise settings.error("online.ham_score must be 0 or less")
+        if self._settings.spam_score < LEAST_SPAM_SCORE:
+            raise settings.error(f"online.spam_score must be {LEAST_SPAM_SCORE} or more")
         self._files: list[MappedFile] = []
 
     def prepare(self, document: Document) -> Example:
@@ -101,8 +103,8 @@ class OnlineEngine(Engine[Example]):
 
     def describe(self) -> dict[str, int | float | str]:
         return {
-            "telling_spam": self._learner.counted(True),
-            "telling_ham": self._learner.counted(False),
+            "spam_examples": self._learner.counted(True),
+            "ham_examples": self._learner.counted(False),
         }
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True
 """From a score to a verdict: known senders, near copies, padding, and caution."""
 
+import math
 from typing import NamedTuple
 
 import cython
@@ -24,11 +25,12 @@ _FORGED_ROUTE = cython.declare(cython.double, 0.2)
 _TERSE, _TERSE_LENGTH = 0.7, 30
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8
+LEAST_SPAM_SCORE = -0.5  # well above the scores of senders known for ham
 _new_tuple = tuple.__new__  # several times quicker than a NamedTuple's constructor
 
 
 class OnlineSettings(NamedTuple):
-    spam_score: float = 0.0  # spam above this; 0 sets the line by what has been learned
+    spam_score: float = math.nan  # spam above this; unless set, by what has been learned
     ham_score: float = -0.25  # ham below this
 
 
@@ -38,7 +40,7 @@ class Judge:
     _learner: Learner
     _memory: Memory
     _shared: Profile
-    _spam_score: cython.double
+    _has_own_line: cython.bint
     _ham_score: cython.double
     _lowest_line: cython.double
     # The case in hand.
@@ -55,8 +57,9 @@ class Judge:
         self._learner = learner
         self._memory = memory
         self._shared = memory.shared
-        self._spam_score, self._ham_score = settings
-        self._lowest_line = settings.spam_score or caution.LOWEST_LINE
+        self._ham_score = settings.ham_score
+        self._has_own_line = not math.isnan(settings.spam_score)
+        self._lowest_line = settings.spam_score if self._has_own_line else caution.LOWEST_LINE
 
     def verdict(self, document: Document, scope: str) -> Verdict:
         self._own = self._memory.profile(scope) if scope else None
@@ -185,7 +188,9 @@ class Judge:
     def _line(self, profile: Profile, script: int) -> cython.double:
         if caution.is_foreign(profile, script):
             return caution.foreign_line(profile, self._learner.route)  # of the shared weights
-        return self._spam_score or caution.spam_line(profile, script, self._is_terse)
+        if self._has_own_line:
+            return self._lowest_line
+        return caution.spam_line(profile, script, self._is_terse)
 
     @cython.cfunc
     def _profiles(self) -> tuple[Profile, ...]:

@@ -215,14 +215,15 @@ class Learner:
         """Learn an example, and give its slot; 0 if it is outside the margin and so no news."""
         numbers: cython.p_int = _numbers(example)
         sign: cython.int = 1 if is_spam else -1
-        score: cython.double = self._fused(numbers, salt) if salt else self._linear(numbers)
-        if sign * score >= _NEWS:
+        if sign * self._trained_score(numbers, salt) >= _NEWS:
             return 0
         place: cython.uint = self._examples.extend(4 * _FIELDS + len(example)) // 4
         slot: cython.p_int = _slot_at(self._examples.data, place)
         memcpy(slot + _FIELDS, numbers, len(example))
         slot[_PREVIOUS], slot[_SIGN], slot[_SALT] = previous, sign, salt
         cython.cast(cython.p_float, slot)[_CAP] = cap
+        # Again, since another thread may have scored its own example while the file grew.
+        score: cython.double = self._trained_score(numbers, salt)
         if not salt and cap >= 1 and self._is_distinct(numbers[0]):
             slot[_FLAGS] = _SPLIT
         self._descend(slot, score)
@@ -263,10 +264,14 @@ class Learner:
     def _step(self, slot: cython.p_int) -> cython.int:
         if not slot[_SIGN]:
             return 0
-        example: cython.p_int = slot + _FIELDS
-        salt: cython.uint = slot[_SALT]
-        self._descend(slot, self._fused(example, salt) if salt else self._linear(example))
-        return _size(example)
+        self._descend(slot, self._trained_score(slot + _FIELDS, slot[_SALT]))
+        return _size(slot + _FIELDS)
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def _trained_score(self, example: cython.p_int, salt: cython.uint) -> cython.double:
+        """The shared weights are trained alone, and a user's to correct the whole score."""
+        return self._fused(example, salt) if salt else self._linear(example)
 
     @cython.cfunc
     @cython.exceptval(check=False)
