@@ -41,14 +41,14 @@ def medians(rounds: int, *contestants: Callable[[], Cost]) -> list[Cost]:
 
 
 class Bulk:
-    """One corpus as mboxes, with a store and a word list that have learned it."""
+    """One corpus as mboxes and as files, with a store and a word list that have learned it."""
 
     def __init__(self, folder: Path, corpus: str, work: Path, engine: str) -> None:
         stream = load(folder, corpus)
         work.mkdir()
         self.store, self.wordlist = work / "store", work / "wordlist"
         self.options = ["--store", self.store, "--engine", engine]
-        self.bogofilter = ["bogofilter", "-C", "-d", self.wordlist, "-M"]
+        self.bogofilter = ["bogofilter", "-C", "-d", self.wordlist]
         self.learned = len(stream)
         self.mboxes = {
             label: write_mbox(work / label, [m for m, s in stream if s == (label == "spam")])
@@ -56,6 +56,12 @@ class Bulk:
         }
         asked = [message for message, _ in stream] * -(-LEAST_MESSAGES // len(stream))
         self.asked, self.mbox = len(asked), write_mbox(work / "all", asked)
+        self.files, self.names = work / "files", work / "names"
+        self.files.mkdir()
+        paths = [self.files / f"{number:06}.eml" for number in range(len(asked))]
+        for path, message in zip(paths, asked, strict=True):
+            path.write_bytes(message)
+        self.names.write_text("".join(f"{path}\n" for path in paths))
 
     def learn(self) -> Cost:
         shutil.rmtree(self.store, ignore_errors=True)
@@ -65,13 +71,19 @@ class Bulk:
     def learn_with_bogofilter(self) -> Cost:
         shutil.rmtree(self.wordlist, ignore_errors=True)
         flags = {"ham": "-n", "spam": "-s"}
-        return _total([cost_of([*self.bogofilter, flags[k]], v) for k, v in self.mboxes.items()])
+        return _total([cost_of([*self.bogofilter, "-M", flags[k]], v) for k, v in self.mboxes.items()])
 
     def classify(self) -> Cost:
         return cost_of([HAMSIFT, "classify", self.mbox, *self.options])
 
     def classify_with_bogofilter(self) -> Cost:
-        return cost_of([*self.bogofilter, "-T"], self.mbox, statuses=(0, 1, 2))
+        return cost_of([*self.bogofilter, "-M", "-T"], self.mbox, statuses=(0, 1, 2))
+
+    def classify_files(self) -> Cost:
+        return cost_of([HAMSIFT, "classify", self.files, *self.options])
+
+    def classify_files_with_bogofilter(self) -> Cost:
+        return cost_of([*self.bogofilter, "-b", "-T"], self.names, statuses=(0, 1, 2))
 
 
 def _total(costs: list[Cost]) -> Cost:
@@ -87,8 +99,10 @@ def _beside(count: int, ours: Cost, theirs: Cost) -> list[object]:
 def bulk_rows(name: str, bulk: Bulk, rounds: int) -> list[list[object]]:
     learning = medians(rounds, bulk.learn, bulk.learn_with_bogofilter)
     judging = medians(rounds, bulk.classify, bulk.classify_with_bogofilter)
+    of_files = medians(rounds, bulk.classify_files, bulk.classify_files_with_bogofilter)
     return [
-        [f"`classify` {name}", *_beside(bulk.asked, *judging)],
+        [f"`classify` {name}, mbox", *_beside(bulk.asked, *judging)],
+        [f"`classify` {name}, files", *_beside(bulk.asked, *of_files)],
         [f"`learn` {name}", *_beside(bulk.learned, *learning)],
     ]
 
