@@ -10,6 +10,7 @@ import tomllib
 from pathlib import Path
 
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from hamsift import Filter, demo
@@ -113,5 +114,4 @@ class Server:
 
 
 def children_of(process):
-    listed = subprocess.run(["pgrep", "-P", str(process)], capture_output=True)
-    return [int(number) for number in listed.stdout.split()]
+    return [child.pid for child in psutil.Process(process).children()]
