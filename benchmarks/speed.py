@@ -71,7 +71,9 @@ class Bulk:
     def learn_with_bogofilter(self) -> Cost:
         shutil.rmtree(self.wordlist, ignore_errors=True)
         flags = {"ham": "-n", "spam": "-s"}
-        return _total([cost_of([*self.bogofilter, "-M", flags[k]], v) for k, v in self.mboxes.items()])
+        return _total(
+            [cost_of([*self.bogofilter, "-M", flags[k]], v) for k, v in self.mboxes.items()]
+        )
 
     def classify(self) -> Cost:
         return cost_of([HAMSIFT, "classify", self.mbox, *self.options])

@@ -14,6 +14,7 @@ def dovecot(program):
     for module in ("imapclient", "trustme"):
         pytest.importorskip(module)
     path = program("dovecot")
+    program("doveadm")
     if not subprocess.check_output([path, "--version"]).startswith(b"2.3."):
         pytest.skip("needs Dovecot 2.3, whose syntax the tests' configuration has")
     servers = []

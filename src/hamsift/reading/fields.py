@@ -11,16 +11,18 @@ from hamsift.reading.decoding import decode
 from hamsift.reading.transfer import from_base64
 
 _ENCODED_WORD = re.compile(
-    r"=\?([^?\s*]{0,40}+)(?:\*[^?\s]{0,20}+)?\?([bq])\?((?:[^?]|\?(?!=|[bq]\?))*+)(?:\?=|$)",
+    r"=\?([^?\s*]{0,40}+)(?:\*[^?\s]{0,20}+)?\?([bq])\?"
+    r"((?:[^?]|\?(?!=|[bq]\?)|(?!))*+)(?:\?=|$)",
     re.IGNORECASE | re.ASCII,
 )
 # An unquoted value may have spaces in it, and the semicolon before the next may be missing.
 _PARAMETER = re.compile(
-    r'(?<![^ ;])([^ ;="]++) ?= ?(?:"((?:[^"\\]++|\\.)*+)"?|([^ ;]*+(?: [^ ;=(]++(?!=))*+))'
+    r'(?<![^ ;])([^ ;="]++) ?= ?'
+    r'(?:"((?:[^"\\]++|\\.|(?!))*+)"?|([^ ;]*+(?: [^ ;=(]++(?!=)|(?!))*+))'
 )
 _ESCAPED = re.compile(r'\\(["\\])')
 _PERCENT = re.compile(r"%([0-9a-fA-F]{2})")
-_QUOTED_OR_COMMENT = re.compile(r'(?<!\\)"(?:[^"\\]++|\\.)*+"(?!@)|\([^()]*+\)')
+_QUOTED_OR_COMMENT = re.compile(r'(?<!\\)"(?:[^"\\]++|\\.|(?!))*+"(?!@)|\([^()]*+\)')
 _BRACKETED = re.compile(r"<([^<>@]*+@[^<>]*+)>")
 _BARE_ADDRESS = re.compile(r'(?<![^ ,;:<>"(])[^ ,;:<>"(@]++@[^ ,;:<>"()]++')
 _MOST_PIECES = 100  # each may cost a detection; the rest of the value stays encoded

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Chinese, Japanese and Korean run up to an address without a space.
 _UNSPACED = "\u2e80-\ud7af\uff00-\uffef"
 _LETTER = rf"[^\W{_UNSPACED}]"
-_HOST = rf"(?<!{_LETTER})(?<![.-])(?:(?:{_LETTER}|-){{1,63}}+\.){{1,10}}{_LETTER}{{2,24}}+"
+_HOST = rf"(?<!{_LETTER})(?<![.-])(?:(?:{_LETTER}|-|(?!)){{1,63}}+\.){{1,10}}{_LETTER}{{2,24}}+"
 _REST = rf"[^\s<>\"{_UNSPACED}]"
 # Left to `re` to compile when first needed: their wide ranges make that slow.
 _WRITTEN_OUT = (

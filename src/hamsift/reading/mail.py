@@ -24,10 +24,12 @@ _META_CHARSET = (
     rb"""(?is)<!--.*?(?:-->|\Z)|<meta\s[^<>]{0,200}?charset\s?=\s?["']?([\w:.-]{1,40})"""
 )
 _ENCRYPTED = (
-    r"-----BEGIN PGP MESSAGE-----\s*+(?:(?:Version|Comment|Charset|Hash): .{0,100}+\n\s*+){0,5}+"
-    r"(?:[A-Za-z0-9+/=]{16,}+\s*+)++(?:(?:[A-Za-z0-9+/=]++\s*+){0,2}-----END PGP MESSAGE-----)?"
+    r"-----BEGIN PGP MESSAGE-----\s*+"
+    r"(?:(?:Version|Comment|Charset|Hash): .{0,100}+\n\s*+|(?!)){0,5}+"
+    r"(?:[A-Za-z0-9+/=]{16,}+\s*+|(?!))++"
+    r"(?:(?:[A-Za-z0-9+/=]++\s*+){0,2}-----END PGP MESSAGE-----)?"
 )
-_UUENCODED = r"(?m)\nbegin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n)++(?:[ -`]{0,61}\n){0,2}(?:end$)?"
+_UUENCODED = r"(?m)\nbegin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n|(?!))++(?:[ -`]{0,61}\n){0,2}(?:end$)?"
 
 
 def read_mail(raw: bytes) -> Document:
