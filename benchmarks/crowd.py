@@ -6,11 +6,10 @@ The operator labels the first 200 messages. Each later one goes to a random user
 
 import argparse
 import random
-import resource
 import time
 from pathlib import Path
 
-from benchmarks.corpora import load
+from benchmarks.corpora import MAIL, TEXTS, load
 from benchmarks.tables import print_table
 from hamsift.evaluation.measures import measure
 from hamsift.evaluation.replay import Judged, throw_away_filter
@@ -69,7 +68,27 @@ def cost_of_users(stream: list[Report], users: int) -> list[object]:
                 spam_filter.classify(document, user)
             times.append(1e6 * (time.process_time() - start) / len(asked))
         size = sum(path.stat().st_size for path in Path(spam_filter.folder).glob("online/*/*"))
-    return [users, min(times), size >> 20, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10]
+    return [users, min(times), size >> 20]
+
+
+def ham_lost(stream: list[Report], user: str | None) -> str:
+    """In the second half, when one reporter teaches everything; and how much as a near copy."""
+    lost = as_copies = 0
+    with throw_away_filter() as spam_filter:
+        for number, report in enumerate(stream):
+            is_asked = report.label == "ham" and number >= len(stream) // 2
+            if is_asked and spam_filter.classify(report.document, user).label == "spam":
+                lost += 1
+                as_copies += (
+                    "near copy" in spam_filter.explain(report.document, user).evidence[0].text
+                )
+            spam_filter.learn_many([report], user)
+    return f"{lost} ({as_copies})"
+
+
+def ham_lost_row(corpus: str, stream: list[Report]) -> list[object]:
+    hams = sum(report.label == "ham" for report in stream[len(stream) // 2 :])
+    return [corpus, hams, ham_lost(stream, None), ham_lost(stream, "alice")]
 
 
 def main() -> None:
@@ -85,8 +104,10 @@ def main() -> None:
             rows.append([scenario, *errors, *(m.ham_lost_percent for m in both)])
         header = [corpus, "(1−ROCA)%", "naive", "ham lost %", "naive"]
         print_table("A user who never reports", header, rows)
-        header = ["users", "µs a verdict", "model MB", "peak MB with the corpus"]
+        header = ["users", "µs a verdict", "model MB"]
         print_table(corpus, header, (cost_of_users(stream, users) for users in (50, 10_000)))
+    rows = (ham_lost_row(corpus, reports_of(folder, corpus)) for corpus in MAIL + TEXTS)
+    print_table("Ham lost (as a near copy)", ["corpus", "hams", "the operator", "one user"], rows)
 
 
 if __name__ == "__main__":

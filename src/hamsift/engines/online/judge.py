@@ -25,6 +25,7 @@ _FORGED_ROUTE = cython.declare(cython.double, 0.2)
 _TERSE, _TERSE_LENGTH = 0.7, 30
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8
+_OWN_CAUTION = 0.06  # a user's own weights have no Bayes counts to check them
 LEAST_SPAM_SCORE = -0.5  # well above the scores of senders known for ham
 _new_tuple = tuple.__new__  # several times quicker than a NamedTuple's constructor
 
@@ -177,7 +178,7 @@ class Judge:
             shared += min(self._learner.score(self._features) - self._learned, 0.0)
         if shared > self._line(self._shared, script):
             return True
-        if self._own and score > self._line(self._own, script):
+        if self._own and score > self._line(self._own, script) + _OWN_CAUTION:
             return True
         self._reason = "not far enough from ham, for the amount of ham learned"
         if script and caution.is_foreign(self._shared, script):

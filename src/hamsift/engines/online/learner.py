@@ -30,6 +30,7 @@ _ROUTE_SLACK = cython.declare(cython.double, 0.2)
 _CONTENT_MARGIN = cython.declare(cython.double, 0.55)
 _DISTINCT_ROUTE = cython.declare(cython.double, 0.3)  # the least share that makes them of use
 _NOVEL_ROUTE = cython.declare(cython.double, 0.22)  # this share of headers is new in any mail
+_MOST_DOUBT = cython.declare(cython.double, 0.8)  # or made-up headers would excuse any spam
 _FEW = cython.declare(cython.double, 15)  # a view with so few features counts half
 _TELLING_END = cython.declare(cython.double, 0.1)  # the words' score, were an end all the text
 _BAYES_WEIGHT = cython.declare(cython.double, 0.38)
@@ -354,7 +355,7 @@ class Learner:
         score += _BAYES_WEIGHT * tanh(self._leaning(_size(example)))
         score /= 1 + _BAYES_WEIGHT / 2
         if score > 0 and example[0]:  # the ham that is lost is mostly a first contact
-            score *= min(_familiar(example[0]) + _NOVEL_ROUTE, 1.0)
+            score *= min(max(_familiar(example[0]) + _NOVEL_ROUTE, _MOST_DOUBT), 1.0)
         for view in range(_VIEWS if salt else 0):
             own: cython.double = self._personal_sum(features, example[view], salt)
             _parts[view] += own * _values[view] / _UNIT
