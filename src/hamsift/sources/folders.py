@@ -83,7 +83,7 @@ def _read_entry(
         if entry.is_dir():
             items = _walk(entry.path, options, note, seen)
         elif entry.stat().st_size and entry.is_file():
-            items = read_file(entry.path, options, note)
+            items = read_file(entry.path, options, note, is_regular=True)
         else:
             return
         for item in items:

@@ -11,15 +11,20 @@ from hamsift.sources.streams import HEAD_BYTES, READ_ERRORS, opened, reason, res
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 JSON_SUFFIXES = (".jsonl", ".ndjson")
-_USUAL_HEADERS = (
-    b"from to subject date received return-path delivered-to message-id mime-version content-type"
+# Any header, and then one of the usual ones before the first empty line.
+_MAIL = re.compile(
+    rb"(?i)(?=[\w.-]+[ \t]*:)(?:(?!\r?\n).+\n)*?"
+    rb"(?:from|to|subject|date|received|return-path|delivered-to|message-id|mime-version"
+    rb"|content-type):"
 )
 
 
-def read_file(path: str, options: SourceOptions, note: Note) -> Iterator[Item]:
+def read_file(
+    path: str, options: SourceOptions, note: Note, *, is_regular: bool = False
+) -> Iterator[Item]:
     count = 0
     try:
-        with opened(path) as stream:
+        with opened(path, is_regular=is_regular) as stream:
             for item in _items(path, stream, options, note):
                 count += 1
                 yield item
@@ -34,11 +39,7 @@ def suffix_of(path: str) -> str:
 
 
 def looks_like_mail(start: bytes) -> bool:
-    """Whether this opens with a header, and one of the usual ones comes before the body."""
-    if not re.match(rb"[\w.-]+[ \t]*:", start):
-        return False
-    headers = b"\n" + start.replace(b"\r\n", b"\n").partition(b"\n\n")[0].lower()
-    return any(b"\n%b:" % name in headers for name in _USUAL_HEADERS.split())
+    return _MAIL.match(start) is not None
 
 
 def _items(

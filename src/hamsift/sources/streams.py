@@ -6,6 +6,7 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import cast
 
 from hamsift.reading import limits
@@ -13,6 +14,7 @@ from hamsift.sources.item import Item
 
 STANDARD_INPUT = "-"
 HEAD_BYTES = 1 << 16
+_GZIP = b"\x1f\x8b"
 READ_ERRORS = (OSError, EOFError, zlib.error)
 
 
@@ -30,11 +32,24 @@ def too_large(source: str) -> Item:
     return Item(source, None, error=f"the message is larger than the limit of {megabytes:g} MB")
 
 
+def opened(path: str, *, is_regular: bool = False) -> AbstractContextManager[io.BufferedIOBase]:
+    """A regular file is first tried in one read, which halves the cost of a folder of mail."""
+    if is_regular:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            head = os.read(descriptor, HEAD_BYTES)
+            if len(head) < HEAD_BYTES and not head.startswith(_GZIP) and not os.read(descriptor, 1):
+                return io.BytesIO(head)
+        finally:
+            os.close(descriptor)
+    return _streamed(path)
+
+
 @contextlib.contextmanager
-def opened(path: str) -> Iterator[io.BufferedIOBase]:
+def _streamed(path: str) -> Iterator[io.BufferedIOBase]:
     piped = path == STANDARD_INPUT
     with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as file:
-        if file.peek(2).startswith(b"\x1f\x8b"):
+        if file.peek(2).startswith(_GZIP):
             import gzip
 
             with gzip.GzipFile(fileobj=file) as unpacked:
@@ -62,7 +77,7 @@ def rest_of_message(source: str, head: bytes, stream: io.BufferedIOBase) -> Item
 def read_message_file(path: str) -> Item:
     """A file that is known to be one mail, whatever it looks like."""
     try:
-        with opened(path) as stream:
+        with opened(path, is_regular=True) as stream:
             return rest_of_message(path, stream.read(HEAD_BYTES), stream)
     except READ_ERRORS as error:
         return Item(path, None, error=reason(error))
