@@ -1,7 +1,7 @@
 """Every command, engine and interface, at a usual size and at ten times that.
 
 Mail is trec06p's and comments are the four text corpora's, repeated with a number that makes each
-one new. Needs GNU time, and 3 GB of disk.
+one new. Needs GNU time, and 5 GB of disk.
 """
 
 import argparse

@@ -1,4 +1,5 @@
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -21,15 +22,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    def readings(messages: Iterable[Message]) -> Iterator[dict[str, Any] | MessageError]:
-        return each(_reading, messages, cores())
+    render = json.dumps if arguments.json else _as_lines
+
+    def readings(messages: Iterable[Message]) -> Iterator[str | MessageError]:
+        return each(lambda message: render(_reading(message)), messages, cores())
 
     batch = Batch(items_from(arguments, labels=False), message_of)
     for item, reading in batch.through(readings):
-        if reading and arguments.json:
-            print(json.dumps({"source": item.source, **reading}))
-        elif reading:
-            print(*map(printable, _lines(item.source, reading)), sep="\n")
+        if reading is not None and arguments.json:
+            sys.stdout.write(f'{{"source": {json.dumps(item.source)}, {reading[1:]}\n')
+        elif reading is not None:
+            sys.stdout.write(f"== {printable(item.source)}\n{reading}")
     return batch.status
 
 
@@ -46,8 +49,11 @@ def _reading(message: Message) -> dict[str, Any]:
     }
 
 
-def _lines(source: str, reading: dict[str, Any]) -> Iterator[str]:
-    yield f"== {source}"
+def _as_lines(reading: dict[str, Any]) -> str:
+    return "".join([f"{printable(line)}\n" for line in _lines(reading)])
+
+
+def _lines(reading: dict[str, Any]) -> Iterator[str]:
     for name in ("sender", "subject"):
         if reading[name]:
             yield f"{name}: {reading[name]}"

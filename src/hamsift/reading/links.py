@@ -71,7 +71,8 @@ def _known_domain(host: str) -> str:
 
 def _written_out(text: str) -> list[str]:
     urls = []
-    for match in re.finditer(_WRITTEN_OUT, text):
+    candidates = " ".join([word for word in text.split() if "." in word[:-1] or "://" in word])
+    for match in re.finditer(_WRITTEN_OUT, candidates):
         host = (match["host"] or "").lower()
         # Without a scheme, "setup.py" and "done.It" must not count.
         likely = host.startswith("www.") or host.endswith(_COMMON) or match["path"]

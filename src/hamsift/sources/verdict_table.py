@@ -121,8 +121,10 @@ class VerdictTable:
             figures = ["" if figure is None else f"{figure:.6f}" for figure in figures]
             if delimiter == ";":
                 figures = [figure.replace(".", ",") for figure in figures]
-            row = [*map(cells.get, columns), label, *figures, error]
-            writer.writerows(map(_as_text, one) for one in (*above, row))
+            if above:
+                writer.writerows(map(_as_text, row) for row in above)
+            theirs = [_as_text(cells.get(column)) for column in columns]
+            writer.writerow([*theirs, label or "", *figures, _as_text(error) if error else ""])
 
 
 def _reads(source: str, path: str) -> bool:
@@ -157,5 +159,5 @@ def _json_name(column: _Column) -> str:
 
 def _as_text(value: object) -> str:
     """A spreadsheet runs a cell that opens like a formula, unless an apostrophe comes first."""
-    cell = _INNER_FORMULA.sub(r"\g<0>'", as_cell(value))
+    cell = _INNER_FORMULA.sub(lambda found: f"{found[0]}'", as_cell(value))
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
