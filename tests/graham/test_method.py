@@ -191,7 +191,7 @@ def test_the_comment_file_through_the_commands(tmp_path, hamsift):
 @pytest.mark.parametrize(
     ("name", "bogofilter"),
     [
-        ("spamassassin", 0.129),
+        ("spamassassin", 0.114),
         ("sms", 2.71),
         ("youtube", 8.06),
         ("ko-messages", 3.29),
