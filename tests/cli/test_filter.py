@@ -138,9 +138,14 @@ def test_a_closed_standard_error_changes_nothing():
 @pytest.mark.parametrize("words", [["filter"], ["learn", "--ham", "-"], ["classify", "-"]])
 def test_one_plain_mail_imports_nothing_heavy(tmp_path, words):
     Filter(durable=False).close()
-    program = [sys.executable, "-X", "importtime", "-m", "hamsift", *words]
-    said = subprocess.run(program, input=MAIL, capture_output=True, check=True).stderr.decode()
-    imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
+
+    def imports_of(*arguments):
+        program = [sys.executable, "-X", "importtime", *arguments]
+        said = subprocess.run(program, input=MAIL, capture_output=True, check=True).stderr.decode()
+        return {line.rpartition("|")[2].strip() for line in said.splitlines()}
+
+    # An installation's .pth files may import anything.
+    imported = imports_of("-m", "hamsift", *words) - imports_of("-c", "pass")
     heavy = {
         "numpy",
         "turbohtml",
