@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, cast
 
+from hamsift.batching import attempt, batches, has_failures, on_successes
 from hamsift.document import Comment, Document, Message
 from hamsift.engines import DEFAULT_ENGINE
 from hamsift.engines.base import Outdated
 from hamsift.errors import DamagedReport, MessageError, NotReady, SettingsError, StoreError
 from hamsift.ledger.base import Addition, Selection, Tally
 from hamsift.ledger.packing import pack, unpack
-from hamsift.parallel import attempt, batches, on_successes, ordered_map
+from hamsift.parallel import ordered_map
 from hamsift.reading import read
 from hamsift.report import OPERATOR, Report, Reporter
 from hamsift.settings import Settings
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 Outcome: TypeAlias = Literal["learned", "replaced", "known"]
 Teaching: TypeAlias = tuple[Message, Label] | Report
 
+_COMMIT_BYTES = 1 << 22  # of messages; each commit rewrites much of the ledger's index
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _GTUBE_VERDICT = Verdict("spam", 1.0, 1000.0, (Evidence("GTUBE, the test for filters", 1000.0),))
 
@@ -113,9 +115,8 @@ class Filter:
     ) -> list[Verdict]:
         """Raises MessageError if one cannot be read."""
         verdicts = list(self.classify_each(messages, user, channel=channel, workers=workers))
-        for verdict in verdicts:
-            if isinstance(verdict, MessageError):
-                raise verdict
+        if has_failures(verdicts):
+            raise next(verdict for verdict in verdicts if isinstance(verdict, MessageError))
         return cast(list[Verdict], verdicts)
 
     def classify_each(
@@ -220,7 +221,8 @@ class Filter:
                 followed = self._model.follow({at: x for (at, _), (_, x) in at_hand if at})
             return ["replaced" if old else "learned" if at else "known" for at, old in added]
 
-        for _, results in ordered_map(functools.partial(attempt, prepare), batches(pairs), workers):
+        groups = batches(pairs, _COMMIT_BYTES)
+        for _, results in ordered_map(functools.partial(attempt, prepare), groups, workers):
             yield from on_successes(store, results)
         if not followed:
             with self._lock, contextlib.suppress(NotReady):

@@ -1,24 +1,21 @@
 """Bulk work on every core, in order and in bounded memory."""
 
+import contextlib
 import functools
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-from hamsift.document import Document
+from hamsift.batching import attempt, batches
 from hamsift.errors import HamsiftError, MessageError
-from hamsift.report import Report
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_BATCH_BYTES = 1 << 20
-_BATCH_LENGTH = 2000
+_PIPE_BYTES = 1 << 20  # a whole batch, so that neither side waits for the other to be scheduled
+_DIED = "a worker process died, perhaps for lack of memory"
 
 
 def cores() -> int:
@@ -34,57 +31,6 @@ def each(
         yield from results
 
 
-def attempt(work: Callable[[Task], Result], batch: list[Task]) -> list[Result | MessageError]:
-    results: list[Result | MessageError] = []
-    for message in batch:
-        try:
-            results.append(work(message))
-        except MessageError as error:
-            results.append(error)
-    return results
-
-
-def on_successes(
-    work: Callable[[list[Task]], list[Result]], attempts: list[Task | MessageError]
-) -> list[Result | MessageError]:
-    """`work` on all that is no error, in one call. The errors keep their places."""
-    successes = [each for each in attempts if not isinstance(each, MessageError)]
-    results = iter(work(successes))
-    if len(successes) == len(attempts):
-        return list(results)
-    return [each if isinstance(each, MessageError) else next(results) for each in attempts]
-
-
-def _size(item: object) -> int:
-    """Of a message, or of a tuple that starts with one."""
-    if isinstance(item, (str, bytes)):
-        return len(item)
-    if isinstance(item, Report):
-        return _size(item.document)
-    if isinstance(item, Document):
-        return len(item.text) + len(item.headers) + len(item.markup) + len(item.hidden)
-    return _size(item[0]) if isinstance(item, tuple) else 0
-
-
-def batches(items: Iterable[Task]) -> Iterator[list[Task]]:
-    """Groups that are worth sending to a worker. A failing input first yields what it gave."""
-    batch: list[Task] = []
-    total = 0
-    try:
-        for item in items:
-            batch.append(item)
-            total += len(item) if isinstance(item, str) else _size(item)
-            if total >= _BATCH_BYTES or len(batch) >= _BATCH_LENGTH:
-                yield batch
-                batch, total = [], 0
-    except Exception:
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch
-
-
 def ordered_map(
     work: Callable[[Task], Result], tasks: Iterable[Task], workers: int
 ) -> Iterator[tuple[Task, Result]]:
@@ -96,9 +42,8 @@ def ordered_map(
     tasks = iter(tasks)
     for task in itertools.islice(tasks, 1 if workers > 1 else None):
         yield task, work(task)
-    channels: list[Connection] = []
-    busy: deque[tuple[Task, Connection]] = deque()
-    processes = []
+    started: list[_Worker] = []
+    busy: deque[tuple[Task, _Worker]] = deque()
     failure: Exception | None = None
     try:
         while True:
@@ -109,56 +54,85 @@ def ordered_map(
             except Exception as error:
                 failure = error
                 break
-            if len(channels) < workers:
-                processes.append(_fork(work, channels))
-                channels[-1].send(task)
-                busy.append((task, channels[-1]))
+            if len(started) < workers:
+                started.append(_Worker(work, started))
+                started[-1].give(task)
+                busy.append((task, started[-1]))
                 continue
-            earlier, channel = busy.popleft()
-            result = _receive(channel)
-            channel.send(task)
-            busy.append((task, channel))
+            earlier, worker = busy.popleft()
+            result = worker.answer()
+            worker.give(task)
+            busy.append((task, worker))
             yield earlier, result
-        for earlier, channel in busy:
-            yield earlier, _receive(channel)
+        for earlier, worker in busy:
+            yield earlier, worker.answer()
         if failure:
             raise failure
     finally:
-        for channel in channels:
-            channel.close()
-        for process in processes:
-            os.waitpid(process, 0)
+        for worker in started:
+            worker.hang_up()
+        for worker in started:
+            os.waitpid(worker.process, 0)
 
 
-def _fork(work: Callable[[Any], Any], channels: "list[Connection]") -> int:
-    import signal
-    from multiprocessing.connection import Pipe
+class _Worker:
+    """A forked process, with a pipe each way. Pickles stream through, and are never whole."""
 
-    ours, theirs = Pipe()
-    channels.append(ours)
-    if process := os.fork():
-        theirs.close()
-        return process
-    try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        for channel in channels:
-            channel.close()
-        while True:  # until the parent closes its end, or dies
-            task = theirs.recv()
-            try:
-                answer = work(task)
-            except Exception as error:
-                answer = error
-            theirs.send(answer)
-    finally:
-        os._exit(0)
+    def __init__(self, work: Callable[[Any], Any], others: "list[_Worker]") -> None:
+        import pickle
+        import signal
+
+        (tasks, self._tasks), (self._answers, answers) = _pipe(), _pipe()
+        self.process = os.fork()
+        if self.process:
+            tasks.close()
+            answers.close()
+            return
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            for worker in (*others, self):
+                worker.hang_up()
+            while True:  # until the parent hangs up, or dies
+                task = pickle.load(tasks)
+                try:
+                    answer = work(task)
+                except Exception as error:
+                    answer = error
+                pickle.dump(answer, answers)
+                answers.flush()
+        finally:
+            os._exit(0)
+
+    def give(self, task: object) -> None:
+        import pickle
+
+        try:
+            pickle.dump(task, self._tasks)
+            self._tasks.flush()
+        except OSError as error:
+            raise HamsiftError(_DIED) from error
+
+    def answer(self) -> Any:
+        import pickle
+
+        try:
+            answer = pickle.load(self._answers)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise HamsiftError(_DIED) from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def hang_up(self) -> None:
+        self._answers.close()
+        with contextlib.suppress(OSError):  # it died with a task half sent
+            self._tasks.close()
 
 
-def _receive(channel: "Connection") -> Any:
-    try:
-        answer = channel.recv()
-    except (EOFError, OSError) as error:
-        raise HamsiftError("a worker process died, perhaps for lack of memory") from error
-    if isinstance(answer, Exception):
-        raise answer
-    return answer
+def _pipe() -> tuple[BinaryIO, BinaryIO]:
+    import fcntl
+
+    reader, writer = os.pipe()
+    with contextlib.suppress(AttributeError, OSError):  # only Linux can, and only so often
+        fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return open(reader, "rb"), open(writer, "wb")

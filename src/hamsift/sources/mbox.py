@@ -14,7 +14,7 @@ from hamsift.sources.kinds import suffix_of
 from hamsift.sources.streams import shown, too_large
 from hamsift.verdict import Label
 
-_BLOCK = 1 << 18
+_BLOCK = 1 << 16
 _LOOKAHEAD = 2048  # more than a separator line and the header name after it
 
 # Writers that do not quote "From " in bodies are common, so a separator must look like one:
