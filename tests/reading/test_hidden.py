@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hamsift.document import Link
+from hamsift.reading.html import read_html
 
 HIDING = [
     "<span hidden>{}</span>",
@@ -112,3 +115,27 @@ def test_markup_has_tags_and_no_prose(page):
 def test_links_have_their_visible_words(page):
     html = "<a href=' http://a.example/ '>Log <i hidden>x</i><b>in</b></a><a href=b><img src=c></a>"
     assert page(html).links == (Link("http://a.example/", "Log in"), Link("b", ""))
+
+
+# Pieces for which the parser adds, moves, copies or leaves out elements.
+ODD_STRUCTURE = [
+    *("<template>", "<template shadowrootmode=open>", "</template>", "<svg>", "</svg>", "<math>"),
+    *("<table>", "<td>", "</table>", "<b>", "</b>", "<a>", "<p>", "<div>", "</div>", "<body>"),
+    *("<select>", "<option>", "<selectedcontent>", "</select>", "<noscript>", "<form>", "<li>"),
+]
+
+
+@given(st.lists(st.sampled_from(ODD_STRUCTURE), max_size=12))
+def test_a_selector_finds_its_element_after_any_structure(pieces):
+    closing = "</template></select>" * 12
+    read = read_html(
+        f"<style>span.no[lang]{{display:none}}</style>{''.join(pieces)}{closing}"
+        "<span class=no>shown</span><span class=no lang=en>hidden</span>"
+    )
+    assert (read.text, read.hidden) == ("shown", "hidden")
+
+
+def test_text_stays_hidden_where_the_parser_would_repeat_long_attributes():
+    swelling = f"<p><b title='{'x' * 5000}'>" + "<p>a" * 1000
+    read = read_html(f"{swelling}<i hidden>secret</i>")
+    assert (read.text.count("a"), read.hidden) == (1000, "secret")

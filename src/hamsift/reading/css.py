@@ -4,9 +4,10 @@
 import re
 from colorsys import hls_to_rgb
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 Colour: TypeAlias = tuple[float, float, float, float]  # red, green and blue to 255; opacity to 1
+Size: TypeAlias = tuple[float, float]  # so many pixels, plus so many times the inherited size
 Properties: TypeAlias = dict[str, Any]
 
 PICTURE: Colour = (-1000, -1000, -1000, 1)  # a background of unknown colour, unlike any text
@@ -26,19 +27,11 @@ _PIXELS |= {"vw": 8, "vh": 6, "vmin": 6, "vmax": 8, "q": 0.95}
 _RELATIVE = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
 _DISPLAYS = ("none", "inline", "block", "table", "flex", "grid", "list-item", "contents", "initial")
 
-
-class Size(NamedTuple):
-    """A font size: so many pixels, plus so many times the inherited size."""
-
-    pixels: float
-    factor: float = 0
-
-
-NORMAL_SIZE = Size(16)
+NORMAL_SIZE: Size = (16.0, 0.0)
 _NAMED_SIZES = dict.fromkeys(
     ("xx-small", "x-small", "small", "medium", "large", "x-large", "xx-large", "initial"),
     NORMAL_SIZE,
-) | {"smaller": Size(0, 5 / 6), "larger": Size(0, 6 / 5), "inherit": Size(0, 1)}
+) | {"smaller": (0, 5 / 6), "larger": (0, 6 / 5), "inherit": (0, 1)}
 
 
 def without_comments(css: str) -> str:
@@ -88,7 +81,8 @@ def _colour(value: str) -> Colour | None:
     if digits := _HEX.fullmatch(value):
         found = digits[1] or digits[2]
         channels = bytes.fromhex(found if len(found) > 4 else "".join(2 * d for d in found))
-        return channels[0], channels[1], channels[2], channels[3] / 255 if digits[2] else 1
+        red, green, blue = map(float, channels[:3])
+        return red, green, blue, channels[3] / 255 if digits[2] else 1.0
     if value.startswith(("rgb", "hsl")):
         return _colour_function(value)
     if value in ("transparent", "currentcolor"):
@@ -134,8 +128,8 @@ def _size(value: str) -> Size | None:
         return _NAMED_SIZES.get(value)
     number, unit = float(quantity[1]), quantity[2]
     if unit in _RELATIVE:
-        return Size(0, number * _RELATIVE[unit])
-    return Size(number * _PIXELS[unit]) if unit in _PIXELS else None
+        return (0, number * _RELATIVE[unit])
+    return (number * _PIXELS[unit], 0) if unit in _PIXELS else None
 
 
 def _font_size(value: str) -> Size | None:
@@ -153,7 +147,7 @@ def _pixels(value: str) -> float | None:
     if value in ("auto", "none"):
         return 800
     size = _size(value)
-    return size and size.pixels + size.factor * (800 if value.endswith("%") else 16)
+    return size and size[0] + size[1] * (800 if value.endswith("%") else 16)
 
 
 def _opacity(value: str) -> float | None:

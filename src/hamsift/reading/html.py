@@ -1,8 +1,9 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
 """Separates the text that an HTML page shows from the text that it hides."""
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import cython
@@ -14,12 +15,12 @@ from cython.cimports.cpython.unicode import (
     PyUnicode_KIND,
     PyUnicode_READ,
 )
-from turbohtml import Element, Text, parse
+from turbohtml.saxparse import sax_parse
 
 from hamsift.document import Document, Link
 from hamsift.reading import css, looks
 from hamsift.reading.limits import MAX_LINKS, MAX_MARKUP, MAX_NAME, MAX_URL
-from hamsift.reading.stylesheet import Stylesheet
+from hamsift.reading.stylesheet import Stylesheet, stylesheet_of
 
 _MOST_MARKUP = cython.declare(cython.Py_ssize_t, MAX_MARKUP)
 _LONGEST_VALUE = cython.declare(cython.Py_ssize_t, 100)  # of an attribute in `markup`
@@ -38,6 +39,8 @@ _NEVER_SHOWN = cython.declare(cython.int, 16)
 _CODE = cython.declare(cython.int, 32)
 _IMPLIED = cython.declare(cython.int, 64)
 _COLOURED = cython.declare(cython.int, 128)
+_FONT = cython.declare(cython.int, 256)
+_PRE = cython.declare(cython.int, 512)
 _TRAITS = cython.declare(dict, {})
 for _trait, _tags in {
     _BLOCK: "address article aside blockquote br caption center dd details div dl dt fieldset "
@@ -47,38 +50,41 @@ for _trait, _tags in {
     _LINE: "br hr",
     _PICTURE: "img area input embed video",
     _NEVER_SHOWN: "title iframe noembed noframes datalist dialog rp desc metadata defs",
-    _CODE: "script style",
+    _CODE: "script style template",
     _IMPLIED: "html body tbody",
     _COLOURED: "body table thead tbody tfoot tr td th marquee",
+    _FONT: "font",
+    _PRE: "pre",
 }.items():
     for _tag in _tags.split():
         _TRAITS[_tag] = _TRAITS.get(_tag, 0) | _trait
-_STYLING = cython.declare(
-    set,
-    {
-        "style",
-        "class",
-        "id",
-        "hidden",
-        "href",
-        "size",
-        "background",
-        "color",
-        "text",
-        "bgcolor",
-        "link",
-    },
-)
-# Attributes that hold prose, which a reader is not shown.
-_PROSE = cython.declare(set, {"alt", "title", "summary", "value", "aria-label", "placeholder"})
+
+# What an attribute is.
+_PROSE = cython.declare(cython.int, 1)  # which a reader is not shown
+_STYLE = cython.declare(cython.int, 2)
+_CLASS = cython.declare(cython.int, 3)
+_SIZE = cython.declare(cython.int, 4)
+_COLOR = cython.declare(cython.int, 5)
+_RARER = cython.declare(cython.int, 6)  # the other ones that bear on looks
+_KINDS = cython.declare(dict, {"style": _STYLE, "class": _CLASS, "size": _SIZE, "color": _COLOR})
+_KINDS |= dict.fromkeys(("alt", "title", "summary", "value", "aria-label", "placeholder"), _PROSE)
+_KINDS |= dict.fromkeys(("href", "bgcolor", "id", "hidden", "background", "text", "link"), _RARER)
+# The parser repeats these in each later block until they are closed, attributes and all.
+_REPEATED = r"(?ai)(</?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])"
+
+
+class _Swollen(Exception):
+    """The parser has made far more of a page's attributes than its source holds."""
 
 
 def read_html(source: str) -> Document:
     """A Document with the page's text, hidden text, markup and links."""
-    tree = parse(source, positions=False, allow_declarative_shadow_roots=False)
-    sheets = [style.text for style in tree.select("style") if style.attr("media") != "print"]
-    sheet = Stylesheet(sheets, len(source)) if sheets else None
-    return _Page(sheet, len(source)).read(tree)
+    page: _Page = _Page(stylesheet_of(source), len(source))
+    try:
+        sax_parse(source, page)  # type: ignore[arg-type]
+    except _Swollen:
+        return read_html(re.sub(_REPEATED, r"\1span", source))
+    return page.document()
 
 
 @cython.final
@@ -156,13 +162,11 @@ class _Writer:
 @cython.freelist(64)
 @cython.cclass
 class _Open:
-    """An element that the walk is inside."""
+    """An element that the parser is inside."""
 
     tag: str
     traits: cython.int
-    attributes: list[tuple[str, Any]]
-    children: tuple[Any, ...]
-    next_child: cython.Py_ssize_t
+    attributes: tuple[tuple[str, str | None], ...]
     look: Any
     shows: cython.int  # the look's `text`
     separator: cython.uint  # what parts its text from its neighbours', or 0
@@ -174,12 +178,16 @@ class _Open:
 @cython.final
 @cython.cclass
 class _Page:
-    """One walk over a page. An element counts only once something is seen inside it."""
+    """Takes the parser's events. An element counts only once something is seen inside it."""
 
     sheet: Any
     rules: dict[str, Any]  # the sheet's, by key
     stack: list[_Open]
-    seen: cython.Py_ssize_t  # how many of the open elements have had something seen in them
+    top: _Open
+    found: dict[str, Any]  # the properties of the element that is starting
+    elements: cython.Py_ssize_t  # how many have started
+    in_code: cython.Py_ssize_t  # how many open ones are code or inside it, and not on the stack
+    seen: cython.Py_ssize_t  # how many on the stack have had something seen in them
     shown: _Writer
     hidden: _Writer
     markup: _Writer
@@ -187,31 +195,17 @@ class _Page:
     link_colour: css.Colour
     attributes_left: cython.Py_ssize_t
 
-    def __init__(self, sheet: Stylesheet | None, length: int) -> None:
-        # The parser repeats an unclosed <b> in each later block, however long its attributes are.
-        self.attributes_left = min(20 * length, length + 5_000_000)
+    def __init__(self, sheet: Stylesheet | None, length: cython.Py_ssize_t) -> None:
+        self.attributes_left = min(20 * length, 3 * length + 5_000_000)
         self.sheet, self.rules = sheet, sheet.rules if sheet else {}
         self.shown, self.hidden, self.markup = _Writer(), _Writer(), _Writer()
-        self.stack, self.links, self.link_colour = [], {}, _LINK_BLUE
+        self.top, self.found = _Open(), {}
+        self.top.tag, self.top.traits, self.top.attributes = "html", _IMPLIED, ()
+        self.top.look, self.top.shows = _PAPER, _LEGIBLE
+        self.stack, self.links, self.link_colour = [self.top], {}, _LINK_BLUE
 
     @cython.cfunc
-    def read(self, tree: Any) -> Document:
-        top: _Open = _Open()
-        top.tag, top.traits, top.attributes, top.url = "html", _IMPLIED, [], ""
-        top.children, top.look, top.shows = tree.children, _PAPER, _LEGIBLE
-        self.stack.append(top)
-        text_type, element_type = Text, Element
-        while self.stack:
-            top = self.stack[len(self.stack) - 1]
-            if top.next_child == len(top.children):
-                self.leave(top)
-                continue
-            node: Any = top.children[top.next_child]
-            top.next_child += 1
-            if type(node) is text_type:
-                self.write(node.data, top)
-            elif type(node) is element_type:
-                self.enter(node, top)
+    def document(self) -> Document:
         return Document(
             self.shown.text(0, self.shown.size),
             markup=self.markup.text(0, _MOST_MARKUP),
@@ -219,52 +213,56 @@ class _Page:
             links=tuple(self.links),
         )
 
-    @cython.cfunc
-    def write(self, text: str, parent: _Open) -> cython.void:
-        if text.isspace():
-            if parent.shows >= _SPACE:
-                self.shown.part(10 if parent.preformatted and "\n" in text else 32)
-        elif parent.shows == _LEGIBLE:
+    def characters(self, text: str, /) -> None:
+        if self.in_code:
+            return
+        if _is_blank(text):
+            if self.top.shows >= _SPACE:
+                self.shown.part(10 if self.top.preformatted and "\n" in text else 32)
+        elif self.top.shows == _LEGIBLE:
             self.mark_seen()
-            self.shown.add_words(text, parent.preformatted)
+            self.shown.add_words(text, self.top.preformatted)
         else:
             self.hidden.add_words(text, False)
             self.hidden.part(32)
 
-    @cython.cfunc
-    def enter(self, element: Any, parent: _Open) -> cython.void:
-        tag: str = element.tag
+    def start_element(self, tag: str, attributes: tuple[tuple[str, str | None], ...], /) -> None:
+        name: str
+        value: str | None
+        for name, value in attributes:
+            self.attributes_left -= len(name) + (len(value) if value else 0)
+        if self.attributes_left < 0:
+            raise _Swollen
+        self.elements += 1
         traits: cython.int = _TRAITS.get(tag, 0)
-        if traits & _CODE:
+        if self.in_code or traits & _CODE:
+            self.in_code += 1
             return
         this: _Open = _Open.__new__(_Open)
-        this.tag, this.traits, this.url = tag, traits, ""
-        this.attributes = element.attrs.items() if self.attributes_left > 0 else []
-        this.look, this.shows = parent.look, parent.shows
+        this.tag, this.traits, this.attributes, this.url = tag, traits, attributes, ""
+        this.look, this.shows = self.top.look, self.top.shows
         this.separator = 10 if traits & _BLOCK else 32 if traits & _CELL else 0
-        if this.attributes or self.rules or traits & _NEVER_SHOWN:
-            properties: dict[str, Any] = self.properties(element, this)
-            if properties:
-                this.look = parent.look.under(properties)
-                this.shows = this.look.text
-                if "display" in properties and tag != "br" and not traits & _CELL:
-                    inline = properties["display"].startswith(("inline", "contents", "initial"))
-                    this.separator = 0 if inline else 10
-        this.preformatted = parent.preformatted or tag == "pre"
-        this.children = () if traits & _LINE else element.children
+        this.preformatted = self.top.preformatted or traits & _PRE != 0
         this.text_start = self.shown.size
+        if attributes or self.rules or traits & _NEVER_SHOWN:
+            self.restyle(this)
         self.stack.append(this)
+        self.top = this
         if this.shows == _LEGIBLE:
             self.shown.part(this.separator)
         if traits & _PICTURE:
-            if this.look.shows_pictures and element.attr("type") != "hidden":
+            is_hidden = tag == "input" and ("type", "hidden") in attributes
+            if this.look.shows_pictures and not is_hidden:
                 self.mark_seen()
         elif this.shows == _LEGIBLE and traits & _LINE:
             self.mark_seen()
 
-    @cython.cfunc
-    def leave(self, this: _Open) -> cython.void:
-        self.stack.pop()
+    def end_element(self, _tag: str, /) -> None:
+        if self.in_code:
+            self.in_code -= 1
+            return
+        this: _Open = self.stack.pop()
+        self.top = self.stack[len(self.stack) - 1]
         was_seen: cython.bint = self.seen > len(self.stack)
         if was_seen:
             self.seen = len(self.stack)
@@ -274,6 +272,13 @@ class _Page:
                 self.links[tuple.__new__(Link, (this.url[:MAX_URL], words))] = None
         if was_seen or this.shows == _LEGIBLE:
             self.shown.part(this.separator)
+
+    def comment(self, *_: object) -> None:
+        """Not shown, nor are the other two."""
+
+    def doctype(self, *_: object) -> None: ...
+
+    def processing_instruction(self, *_: object) -> None: ...
 
     @cython.cfunc
     def mark_seen(self) -> cython.void:
@@ -286,49 +291,59 @@ class _Page:
                 _add_start_tag(self.markup, this)
 
     @cython.cfunc
-    def properties(self, element: Any, this: _Open) -> dict[str, Any]:
-        """The cascade: attributes, the sheet's rules, the inline style, then the !important."""
+    def restyle(self, this: _Open) -> cython.void:
+        found: dict[str, Any] = self.found
+        self.cascade(this)
+        if found:
+            this.look = this.look.under(found)
+            this.shows = this.look.text
+            if "display" in found and this.tag != "br" and not this.traits & _CELL:
+                inline = found["display"].startswith(("inline", "contents", "initial"))
+                this.separator = 0 if inline else 10
+            found.clear()
+
+    @cython.cfunc
+    def cascade(self, this: _Open) -> cython.void:
+        """Fills `found`: attributes, the sheet's rules, the inline style, then the !important."""
         tag: str = this.tag
-        found: dict[str, Any] = {}
-        keys: list[str] = []
+        found: dict[str, Any] = self.found
+        keys: tuple[str, ...] = ()
         if self.rules and (tag in self.rules or "*" in self.rules):
-            keys += "*", tag
+            keys = ("*", tag)
         style: str = ""
         name: str
-        if this.traits & _NEVER_SHOWN and not (tag == "dialog" and "open" in element.attrs):
+        if this.traits & _NEVER_SHOWN and not (tag == "dialog" and "open" in dict(this.attributes)):
             found["away tag"] = True
-        for name, listed in this.attributes:
-            value: str = listed if type(listed) is str else " ".join(listed)
-            self.attributes_left -= 1 + len(value)
-            if name not in _STYLING:
-                continue
-            if name == "style":
+        for name, given in this.attributes:
+            kind: cython.int = _kind(name)
+            value: str = given or ""
+            if kind == _STYLE:
                 style = value
-            elif name == "class":
-                if self.rules:
-                    keys += ["." + each.lower() for each in listed]
-            elif name == "id":
-                if self.rules:
-                    keys.append("#" + value.lower())
-            elif name == "hidden":
-                found["display"] = "none"
+            elif kind == _CLASS and self.rules:
+                keys += tuple(["." + each for each in value.lower().split()])
+            elif kind == _SIZE and this.traits & _FONT and _is_font_size(value):
+                found["size"] = css.NORMAL_SIZE  # the smallest of these is still legible
+            elif kind == _COLOR and this.traits & _FONT:
+                _set_colour(found, "colour", value)
+            elif kind != _RARER:
+                continue
             elif name == "href" and (tag == "a" or tag == "area"):
                 this.url = value.strip()
                 found["colour"] = self.link_colour
-            elif name == "size" and tag == "font":
-                if _is_font_size(value):  # the smallest of these is still legible
-                    found["size"] = css.NORMAL_SIZE
-            elif name == "background" and this.traits & _COLOURED:
-                if value:
-                    found["picture"] = css.PICTURE
-            elif (name == "color" and tag == "font") or (name == "text" and tag == "body"):
-                _set_colour(found, "colour", value)
             elif name == "bgcolor" and this.traits & _COLOURED:
                 _set_colour(found, "background", value)
+            elif name == "id" and self.rules:
+                keys += ("#" + value.lower(),)
+            elif name == "hidden":
+                found["display"] = "none"
+            elif name == "background" and this.traits & _COLOURED and value:
+                found["picture"] = css.PICTURE
+            elif name == "text" and tag == "body":
+                _set_colour(found, "colour", value)
             elif name == "link" and tag == "body":
                 self.link_colour = css.attribute_colour(value[:128]) or _LINK_BLUE
         if keys or style:
-            rules: list[Any] = self.sheet.matching(element, keys) if keys else []
+            rules: list[Any] = self.sheet.matching(self.elements - 1, keys) if keys else []
             normal, important = css.declarations(style)
             for rule in rules:
                 found.update(rule.normal)
@@ -337,7 +352,21 @@ class _Page:
                 found.update(rule.important)
             if important:
                 found.update(important)
-        return found
+
+
+@cython.cfunc
+def _kind(attribute: str) -> cython.int:
+    kind: cython.int = _KINDS.get(attribute, 0)
+    return kind
+
+
+@cython.cfunc
+def _is_blank(text: str) -> cython.bint:
+    character: cython.Py_UCS4
+    for character in text:  # noqa: SIM110
+        if not character.isspace():
+            return False
+    return True
 
 
 @cython.cfunc
@@ -365,8 +394,8 @@ def _add_start_tag(markup: _Writer, element: _Open) -> cython.void:
         name, value = element.attributes[at]
         markup.add(" ", 1)
         markup.add(name, _MOST_MARKUP)
-        if name not in _PROSE:
+        if _kind(name) != _PROSE:
             markup.add('="', 2)
-            markup.add(value if type(value) is str else " ".join(value), _LONGEST_VALUE)
+            markup.add(value or "", _LONGEST_VALUE)
             markup.add('"', 1)
     markup.add(">", 1)

@@ -31,8 +31,9 @@ class Look:
     visible: cython.bint
     size: cython.double
     opacity: cython.double
-    colour: css.Colour
-    background: css.Colour
+    contrast: cython.double
+    colour: tuple[float, ...]
+    background: tuple[float, ...]
 
     def under(self, properties: dict[str, Any]) -> Look:
         """The look inside an element with these properties."""
@@ -65,11 +66,13 @@ class Look:
             ground = picture
         if ground is not None:
             look.background = _over(look.colour if ground is _CURRENT else ground, self.background)
+        unchanged: cython.bint = look.colour is self.colour and look.background is self.background
+        look.contrast = self.contrast if unchanged else _distance(look.colour, look.background)
         look.shows_pictures = look.visible and not look.gone
         legible: cython.bint = (
             look.shows_pictures
             and look.size >= _SMALLEST
-            and _distance(look.colour, look.background) * look.opacity >= _FAINTEST
+            and look.contrast * look.opacity >= _FAINTEST
         )
         look.text = LEGIBLE if legible else GONE if look.gone or look.size <= 0 else SPACE
         return look
@@ -86,7 +89,7 @@ def _removes(name: str, properties: css.Properties) -> cython.bint:
 
 
 @cython.cfunc
-def _over(top: css.Colour, ground: css.Colour) -> css.Colour:
+def _over(top: tuple[float, ...], ground: tuple[float, ...]) -> tuple[float, ...]:
     share: cython.double = top[3]
     if share >= 1 or share <= 0:
         return top if share >= 1 else ground
@@ -100,7 +103,7 @@ def _over(top: css.Colour, ground: css.Colour) -> css.Colour:
 
 
 @cython.cfunc
-def _distance(ink: css.Colour, ground: css.Colour) -> cython.double:
+def _distance(ink: tuple[float, ...], ground: tuple[float, ...]) -> cython.double:
     """How far text stands out from its ground, with each channel weighted as the eye does."""
     red: cython.double = float(ink[0]) - float(ground[0])
     green: cython.double = float(ink[1]) - float(ground[1])
@@ -114,5 +117,5 @@ def paper() -> Look:
     """Black on white, at the usual size."""
     look: Look = Look()
     look.visible, look.size, look.opacity = True, 16, 1
-    look.colour, look.background = (0, 0, 0, 1), (255, 255, 255, 1)
-    return look.under({})
+    look.background = (255.0, 255.0, 255.0, 1.0)
+    return look.under({"colour": (0.0, 0.0, 0.0, 1.0)})

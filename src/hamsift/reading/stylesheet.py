@@ -3,13 +3,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import cython
-from turbohtml import Element
+from turbohtml import Document, Element, parse
 
 from hamsift.reading.css import Properties, declarations, without_comments
 
+_STYLE_TAG = re.compile(r"<[sS][tT][yY][lL][eE]")
 _MOST_CSS = 1_000_000  # characters
 _WINDOW = 800  # pixels: the width at which media queries are answered
 _BRACE = re.compile(r"([^{}]*+)([{}]|\Z)")
@@ -37,61 +39,82 @@ class Rule(NamedTuple):
 class Stylesheet:
     """Rules, filed under the tag, class or id that their selectors end in."""
 
-    rules = cython.declare(dict, visibility="readonly")  # lists of Rule
+    rules = cython.declare(dict, visibility="readonly")  # lists of Rule; shared, so never changed
+    _tree: Document
+    _elements: list[Element]  # in the order in which they start; listed when first needed
     _trials_left: cython.longlong
     _scans_left: cython.longlong
 
-    def __init__(self, sheets: list[str], page_length: int) -> None:
-        self.rules = {}
+    def __init__(self, tree: Document, page_length: int) -> None:
+        sheets = [style.text for style in tree.select("style") if style.attr("media") != "print"]
+        # Mail programs and newsletters send the same sheets again and again.
+        is_small = sum(map(len, sheets)) < 20_000
+        self.rules = (_remembered_rules if is_small else _rules_in)(tuple(sheets))
+        self._tree, self._elements = tree, []
         # These bound the work on a hostile page, where one selector can scan all of it.
         self._trials_left = 10_000 + page_length // 4
         self._scans_left = 500_000_000 // page_length
-        order = 0
-        for selectors, block in _blocks(sheets):
-            normal, important = declarations(block)
-            if normal or important:
-                for selector in selectors.split(","):
-                    order += 1
-                    self._file(selector.strip(), order, normal, important)
 
-    def _file(self, selector: str, order: int, normal: Properties, important: Properties) -> None:
-        if not 0 < len(selector) <= 200 or _QUADRATIC.search(selector):
-            return
-        if _SIMPLE.fullmatch(selector):
-            names, key, selector = [selector], selector, ""
-        else:
-            bare = _BRACKETS.sub(":_", selector)
-            names = _NAME.findall(bare)
-            last = [name for name in _NAME.findall(_COMBINATOR.split(bare)[-1]) if name[0] != ":"]
-            key = last[-1] if last else "*"
-        specificity = sum({"#": 10_000, ".": 100, ":": 100, "*": 0}.get(n[0], 1) for n in names)
-        rule = Rule(specificity, order, selector, normal, important)
-        self.rules.setdefault(key.lower(), []).append(rule)
-
-    def matching(self, element: Element, keys: list[str]) -> list[Rule]:
-        """The rules for an element, weakest first. `keys` are its tag, .classes and #id."""
+    def matching(self, number: int, keys: tuple[str, ...]) -> list[Rule]:
+        """The rules for the page's nth element, weakest first. `keys`: its tag, .classes, #id."""
         found = []
         for key in keys:
             for rule in self.rules.get(key, ()):
                 self._trials_left -= 1
                 if self._trials_left < 0:
                     return []
-                if not rule.selector or self._matches(element, rule.selector):
+                if not rule.selector or self._matches(number, rule.selector):
                     found.append(rule)
         if len(found) > 1:
             found.sort()
         return found
 
     @cython.cfunc
-    def _matches(self, element: Element, selector: str) -> bool:
+    def _matches(self, number: int, selector: str) -> bool:
         self._scans_left -= 1
+        self._elements = self._elements or self._tree.select("*")
         try:
-            return self._scans_left >= 0 and element.matches(selector)
+            return self._scans_left >= 0 and self._elements[number].matches(selector)
         except ValueError:  # browsers pass over a selector that they do not know
             return False
 
 
-def _blocks(sheets: list[str]) -> Iterator[tuple[str, str]]:
+def stylesheet_of(page: str) -> Stylesheet | None:
+    """Most pages have none, and need no tree."""
+    return Stylesheet(parse(page, positions=False), len(page)) if _STYLE_TAG.search(page) else None
+
+
+def _rules_in(sheets: tuple[str, ...]) -> dict[str, list[Rule]]:
+    rules: dict[str, list[Rule]] = {}
+    order = 0
+    for selectors, block in _blocks(sheets):
+        normal, important = declarations(block)
+        for selector in map(str.strip, selectors.split(",") if normal or important else ()):
+            if 0 < len(selector) <= 200 and not _QUADRATIC.search(selector):
+                order += 1
+                key, specificity = _key_and_specificity(selector)
+                rest = "" if key == selector else selector
+                rule = Rule(specificity, order, rest, normal, important)
+                rules.setdefault(key.lower(), []).append(rule)
+    return rules
+
+
+_remembered_rules = lru_cache(maxsize=32)(_rules_in)
+
+
+@lru_cache(maxsize=1024)
+def _key_and_specificity(selector: str) -> tuple[str, int]:
+    if _SIMPLE.fullmatch(selector):
+        names, key = [selector], selector
+    else:
+        bare = _BRACKETS.sub(":_", selector)
+        names = _NAME.findall(bare)
+        last = [name for name in _NAME.findall(_COMBINATOR.split(bare)[-1]) if name[0] != ":"]
+        key = last[-1] if last else "*"
+    return key, sum({"#": 10_000, ".": 100, ":": 100, "*": 0}.get(n[0], 1) for n in names)
+
+
+def _blocks(sheets: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     """The selectors and the declarations of each rule that applies on a screen."""
     room = _MOST_CSS
     for sheet in sheets:
