@@ -236,3 +236,8 @@ def test_any_mail_reads_alike_with_either_line_ending(raw):
     document = read(raw)
     assert read(raw.replace(b"\n", b"\r\n")) == document
     assert "".join(document[:6]).encode().decode() == "".join(document[:6])
+
+
+def test_an_empty_header_does_not_hide_a_later_one():
+    document = read(b"Subject:\nContent-Type:\nSubject: hi\nContent-Type: text/html\n\n<b>x</b>")
+    assert (document.subject, document.text) == ("hi", "x")

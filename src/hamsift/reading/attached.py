@@ -22,7 +22,7 @@ def feedback_type(raw: bytes) -> str | None:
     """An ARF report's Feedback-Type in lower case, such as "abuse" or "not-spam"; else None."""
     for part in _own_parts(parse(raw)):
         if part.media_type == "message/feedback-report":
-            value = first_value(parse(part.content().lstrip()).fields, "feedback-type")
+            value = first_value(parse(part.content().lstrip()).headers, b"feedback-type")
             return value.lower().partition("(")[0].strip() or None
     return None
 

@@ -85,35 +85,45 @@ def _unicode_form(data: bytes, label: str) -> str:
 @cython.cfunc
 def _is_utf8(data: bytes, odds: cython.Py_ssize_t) -> cython.bint:
     """Whether there are `odds` whole characters beyond ASCII for each broken one."""
-    whole: cython.Py_ssize_t = 0
-    broken: cython.Py_ssize_t = 0
-    size: cython.Py_ssize_t = len(data)
-    at: cython.Py_ssize_t = 0
-    while at < size and broken < 100 + 2 * whole:
-        lead: cython.uchar = data[at]
-        at += 1
-        if lead > 127:
-            owed: cython.int = 0
-            if 0xC2 <= lead <= 0xF4:
-                owed = 1 if lead < 0xE0 else 2 if lead < 0xF0 else 3
-            end: cython.Py_ssize_t = at + owed
-            while at < min(end, size) and 0x80 <= data[at] < 0xC0:
-                at += 1
-            if owed and at == end:
-                whole += 1
-            else:
-                broken += 1
-    return whole >= odds * broken
+    padded: bytes = b"   " + data
+    byte: cython.p_const_uchar = padded
+    starts: cython.int = 0
+    whole: cython.int = 0
+    at: cython.Py_ssize_t
+    for at in range(3, len(padded)):  # with no branch, so that many bytes are tested at a time
+        trails: cython.uchar = _trails(byte[at])
+        third: cython.uchar = trails & _trails(byte[at - 1])
+        fourth: cython.uchar = third & _trails(byte[at - 2]) & _within(byte[at - 3], 0xF0, 0xF4)
+        follows: cython.uchar = trails & _within(byte[at - 1], 0xC2, 0xF4)
+        follows |= third & _within(byte[at - 2], 0xE0, 0xF4) | fourth
+        ends: cython.uchar = trails & _within(byte[at - 1], 0xC2, 0xDF)
+        ends |= third & _within(byte[at - 2], 0xE0, 0xEF) | fourth
+        starts += cython.cast(cython.uchar, (byte[at] >> 7) - follows)
+        whole += ends
+    return whole >= odds * (starts - whole)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _within(byte: cython.uchar, first: cython.uchar, last: cython.uchar) -> cython.uchar:
+    return (first <= byte) & (byte <= last)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _trails(byte: cython.uchar) -> cython.uchar:
+    return _within(byte, 0x80, 0xBF)
 
 
 @cython.cfunc
 def _has_little_damage(text: str) -> cython.bint:
     """Whether at most one in eight of the characters beyond ASCII is U+FFFD."""
-    allowance: cython.Py_ssize_t = 0
+    allowance: cython.int = 0
     character: cython.Py_UCS4
     for character in text:
-        if ord(character) > 127:
-            allowance += -7 if ord(character) == 0xFFFD else 1
+        allowance += (ord(character) > 127) - 8 * (ord(character) == 0xFFFD)
     return allowance >= 0
 
 

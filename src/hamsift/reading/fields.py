@@ -11,9 +11,9 @@ from hamsift.reading.decoding import decode
 from hamsift.reading.transfer import from_base64
 
 _ENCODED_WORD = re.compile(
-    r"=\?([^?\s*]{0,40}+)(?:\*[^?\s]{0,20}+)?\?([bq])\?"
-    r"((?:[^?]|\?(?!=|[bq]\?)|(?!))*+)(?:\?=|$)",
-    re.IGNORECASE | re.ASCII,
+    r"=\?([^?\s*]{0,40}+)(?:\*[^?\s]{0,20}+)?\?([bqBQ])\?"
+    r"((?:[^?]++|\?(?!=|[bqBQ]\?)|(?!))*+)(?:\?=|$)",
+    re.ASCII,
 )
 # An unquoted value may have spaces in it, and the semicolon before the next may be missing.
 _PARAMETER = re.compile(
@@ -22,7 +22,7 @@ _PARAMETER = re.compile(
 )
 _ESCAPED = re.compile(r'\\(["\\])')
 _PERCENT = re.compile(r"%([0-9a-fA-F]{2})")
-_QUOTED_OR_COMMENT = re.compile(r'(?<!\\)"(?:[^"\\]++|\\.|(?!))*+"(?!@)|\([^()]*+\)')
+_QUOTED_OR_COMMENT = re.compile(r'"(?<!\\")(?:[^"\\]++|\\.|(?!))*+"(?!@)|\([^()]*+\)')
 _BRACKETED = re.compile(r"<([^<>@]*+@[^<>]*+)>")
 _BARE_ADDRESS = re.compile(r'(?<![^ ,;:<>"(])[^ ,;:<>"(@]++@[^ ,;:<>"()]++')
 _MOST_PIECES = 100  # each may cost a detection; the rest of the value stays encoded
@@ -36,16 +36,20 @@ def text_of(value: str, label: str | None = None) -> str:
     pieces: list[str] = []
     # Adjacent words are decoded together, since a character may be split between them.
     pending, charset, end = b"", "", 0
-    for word in _ENCODED_WORD.finditer(value):
-        between = value[end : word.start()]
-        apart = bool(between.strip(" "))
-        if apart or word[1].lower() != charset:
-            pieces.append(decode(pending, charset) if pending else "")
-            pieces.append(raw_text(between, label) if apart else "")
-            pending, charset = b"", word[1].lower()
-        payload = word[3].encode("latin-1")
-        pending += from_base64(payload) if word[2] in "bB" else a2b_qp(payload, header=True)
-        end = word.end()
+    while end < len(value) and (word := _ENCODED_WORD.search(value, end)):
+        named, encoding, payload = word.groups()
+        start, after = word.span()
+        between: str = value[end:start]
+        apart = bool(between and between.strip(" "))
+        if apart or named.lower() != charset:
+            if pending:
+                pieces.append(decode(pending, charset))
+            if apart:
+                pieces.append(raw_text(between, label))
+            pending, charset = b"", named.lower()
+        data: bytes = payload.encode("latin-1")
+        pending += from_base64(data) if encoding in "bB" else a2b_qp(data, header=True)
+        end = after
         if len(pieces) > _MOST_PIECES:
             break
     pieces += decode(pending, charset), raw_text(value[end:], label)

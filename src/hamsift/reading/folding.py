@@ -92,18 +92,20 @@ class _Text:
         cells: cython.p_uint = self.memory + 1
         data: cython.p_void = PyUnicode_DATA(text)
         width: cython.int = PyUnicode_KIND(text)
-        invisible: cython.uint = _INVISIBLE
         kinds: cython.uint = 0
-        size: cython.Py_ssize_t = 0
+        size: cython.Py_ssize_t = len(text)
         at: cython.Py_ssize_t
-        for at in range(len(text)):
+        for at in range(size):
             code: cython.uint = PyUnicode_READ(width, data, at)
-            cell: cython.uint = _cells[code] or _new_cell(code)
-            cells[size] = cell
-            size += _kind(cell) != invisible
+            cell: cython.uint = _cells[code]
+            if not cell:
+                cell = _new_cell(code)
+            cells[at] = cell
             kinds |= 1 << _kind(cell)
         self.memory[0] = cells[size] = _OTHER << 21
         self.cells, self.size, self.kinds = cells, size, kinds
+        if self.has(_INVISIBLE):
+            self.drop_invisible()
 
     def __dealloc__(self) -> None:
         PyMem_Free(self.memory)
@@ -144,12 +146,19 @@ class _Text:
             closed += end > at
             at = end + 1
         if closed:
-            self.size = 0
-            for at in range(size + 1):
-                cells[self.size] = cells[at]
-                self.size += _kind(cells[at]) != _INVISIBLE
-            self.size -= 1
+            self.drop_invisible()
         return closed
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def drop_invisible(self) -> cython.void:
+        cells: cython.p_uint = self.cells
+        size: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        for at in range(self.size + 1):
+            cells[size] = cells[at]
+            size += _kind(cells[at]) != _INVISIBLE
+        self.size = size - 1
 
     @cython.cfunc
     @cython.exceptval(check=False)

@@ -1,7 +1,11 @@
-# cython: language_level=3
-"""Chooses the header lines that say something about a mail, and not about its mailbox."""
+# cython: language_level=3, boundscheck=False, wraparound=False
+"""Chooses the header lines that say something about a mail, and not about its mailbox.
+
+A block holds a part's raw headers, unfolded, each as `Name: value` and a line feed.
+"""
 
 import cython
+from cython.cimports.libc.string import memchr
 
 from hamsift.reading.fields import raw_text, text_of
 from hamsift.reading.limits import MAX_HEADER_LINE, MAX_HEADERS
@@ -28,60 +32,105 @@ _LONGEST = cython.declare(cython.Py_ssize_t, MAX_HEADER_LINE)
 _kinds = cython.declare(dict, {})  # by name
 
 
-def header_lines(fields: list[tuple[str, str]], label: str | None) -> str:
+def header_lines(block: bytes, label: str | None) -> str:
     """The kept headers, one a line. `label` is a guess at the charset of raw 8-bit values."""
     room: cython.Py_ssize_t = MAX_HEADERS
-    essential: list[str] = [""] * len(fields)
+    if len(block) > room:
+        room -= _essential_length(block)
+    data: cython.p_const_char = block  # quicker to slice
+    is_ascii: cython.bint = block.isascii()
+    pieces: list[str] = []
+    plain: cython.Py_ssize_t = 0  # where the lines start that are kept as they are
     seen: cython.int = 0
-    at: cython.Py_ssize_t
-    kind: cython.int
-    line: str
-    for at in range(len(fields)):
-        kind = _kind(fields[at][0])
-        if kind > 0 and not kind & seen:
+    end: cython.Py_ssize_t = -1
+    while end + 1 < len(block):
+        start: cython.Py_ssize_t = end + 1
+        end = _find(block, 10, start, len(block))
+        colon: cython.Py_ssize_t = _find(block, 58, start, end)
+        kind: cython.int = _kind(data[start:colon])
+        is_kept: cython.bint = kind > 0 and not kind & seen
+        if is_kept:
             seen |= kind
-            essential[at] = line = _line(fields[at], kind, label)
-            room -= len(line) + 1
-    lines: list[str] = []
-    for at in range(len(fields)):
-        line = essential[at]
-        if not line and room >= 0 and (kind := _kind(fields[at][0])) >= 0:
-            line = _line(fields[at], kind, label)
-            room -= len(line) + 1
-            if room < 0:
+        elif kind >= 0:
+            room -= min(end - start, _LONGEST) + 1
+            is_kept = room >= 0
+        may_be_encoded: cython.bint = kind & _ADDRESS_BITS != 0 and (
+            _find(block, 63, colon, end) < end or _find(block, 27, colon, end) < end
+        )
+        if is_kept and end - start <= _LONGEST and not may_be_encoded:  # noqa: SIM102
+            if is_ascii or data[colon:end].isascii():
                 continue
-        if line:
-            lines.append(line)
-    return "\n".join(lines)
+        if plain < start:
+            pieces.append(block[plain : start - 1].decode("ascii"))
+        if is_kept:
+            pieces.append(_line(block, start, colon, end, kind, label))
+        plain = end + 1
+    if plain < end:
+        pieces.append(block[plain:end].decode("ascii"))
+    return "\n".join(pieces)
 
 
-def first_value(fields: list[tuple[str, str]], key: str) -> str:
-    """The raw value of the first header whose name in lower case is `key`, or nothing."""
-    name: str
-    for name, value in fields:
-        if len(name) == len(key) and name.lower() == key:
-            return value
+def first_value(block: bytes, key: bytes) -> str:
+    """The first raw value of the header whose name in lower case is `key`, or nothing."""
+    end: cython.Py_ssize_t = -1
+    while end + 1 < len(block):
+        start: cython.Py_ssize_t = end + 1
+        end = _find(block, 10, start, len(block))
+        colon: cython.Py_ssize_t = start + len(key)
+        if colon + 2 < end and block[colon] == 58:
+            at: cython.Py_ssize_t = 0
+            while at < len(key) and block[start + at] | 32 == key[at]:
+                at += 1
+            if at == len(key):
+                return block[colon + 2 : end].decode("latin-1")
     return ""
 
 
 @cython.cfunc
-def _line(field: tuple[str, str], kind: cython.int, label: str | None) -> str:
-    name: str = field[0]
-    value: str = field[1]
+@cython.exceptval(check=False)
+def _find(
+    block: bytes, byte: cython.int, start: cython.Py_ssize_t, end: cython.Py_ssize_t
+) -> cython.Py_ssize_t:
+    """`end` if it is not there."""
+    data: cython.p_const_char = block
+    found = cython.cast(cython.p_const_char, memchr(data + start, byte, end - start))
+    position: cython.Py_ssize_t = found - data if found else end
+    return position
+
+
+@cython.cfunc
+def _essential_length(block: bytes) -> cython.Py_ssize_t:
+    lengths: dict[int, int] = {}
+    for line in block.split(b"\n"):
+        if (kind := _kind(line.partition(b":")[0])) > 0:
+            lengths.setdefault(kind, min(len(line), _LONGEST) + 1)
+    return sum(lengths.values())
+
+
+@cython.cfunc
+def _line(
+    block: bytes,
+    start: cython.Py_ssize_t,
+    colon: cython.Py_ssize_t,
+    end: cython.Py_ssize_t,
+    kind: cython.int,
+    label: str | None,
+) -> str:
+    value: str = block[colon + 2 : end].decode("latin-1")
     if kind & _ADDRESS_BITS:
         value = text_of(value[: 4 * _LONGEST], label)
     elif not value.isascii():
         value = raw_text(value[:_LONGEST], label)
-    line: str = f"{name}: {value}"
+    line: str = f"{block[start:colon].decode('ascii')}: {value}"
     return line[:_LONGEST]
 
 
 @cython.cfunc
-def _kind(name: str) -> cython.int:
+def _kind(name: bytes) -> cython.int:
     """-1 for a header that is left out, a bit of its own for an essential one, and else 0."""
     kind: int | None = _kinds.get(name)
     if kind is None:
-        key: str = name[:_LONGEST].lower()
+        key: str = name[:_LONGEST].decode().lower()
         kind = -1 if _is_left_out(key) else 1 << _ESSENTIAL.index(key) if key in _ESSENTIAL else 0
         if len(_kinds) > 1000:
             _kinds.clear()

@@ -32,6 +32,7 @@ def identify(message: bytes | str | Comment) -> bytes:
 def _mail_pieces(raw: bytes) -> list[bytes]:
     if 13 in raw:
         raw = raw.replace(b"\r", b"" if 10 in raw else b"\n")  # old Macs end lines with CR alone
+    data: cython.p_const_char = raw  # quicker to slice
     fields: list[bytes] = []
     body: list[bytes] = []
     end: cython.Py_ssize_t = 0
@@ -48,8 +49,8 @@ def _mail_pieces(raw: bytes) -> list[bytes]:
         while at < end and (raw[at] == 32 or raw[at] == 9):
             at += 1
         if start < name_end and at < end and raw[at] == 58:
-            if name_end - start in (4, 7, 10) and (name := raw[start:name_end].lower()) in _NAMING:
-                fields.append(name + raw[at:end].translate(None, b" \t\n\v\f"))
+            if name_end - start in (4, 7, 10) and (name := data[start:name_end].lower()) in _NAMING:
+                fields.append(name + data[at:end].translate(None, b" \t\n\v\f"))
         elif raw[line] not in b" \t" and not raw[start:end].lstrip(b">").startswith(b"From "):
             # Text among the headers, as when the blank line before the body is missing.
             body.append(raw[line:end])

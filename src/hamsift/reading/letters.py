@@ -62,6 +62,8 @@ _IMITATED = {each: letter for letter, imitations in _IMITATIONS.items() for each
 
 def describe(character: str) -> tuple[str, int, str]:
     """The character's plain lower-case form, its kind, and the Latin letter that it looks like."""
+    if "\u4e00" <= character <= "\u9fff" or "\uac00" <= character <= "\ud7a3":
+        return character, SYLLABLE, ""  # thousands of these are met, so they are not looked up
     character = _unstyled(character)
     lower = character.lower()
     if len(lower) > 1:

@@ -35,7 +35,7 @@ _UUENCODED = r"(?m)\nbegin [0-7]{3,4} (.+)\n(?:M[ -`]{60}\n|(?!))++(?:[ -`]{0,61
 def read_mail(raw: bytes) -> Document:
     """The Document of a mail. Raises MessageError past a limit."""
     root = parse(raw)
-    subject, sender = first_value(root.fields, "subject"), first_value(root.fields, "from")
+    subject, sender = first_value(root.headers, b"subject"), first_value(root.headers, b"from")
     # Unlabelled bytes are most likely in the charset that the mail names elsewhere.
     label = _declared_charset(root) or charset_named_in(subject)
     body: _Body = _Body(label)
@@ -44,17 +44,18 @@ def read_mail(raw: bytes) -> Document:
         body.show_instead(root)
     if body.codec and not (subject.isascii() and sender.isascii()):
         label = body.codec  # a body says far more of its charset
-    return Document(
+    fields = (
         body.text,
         text_of(subject, label)[: limits.MAX_SUBJECT],
         text_of(address_in(sender), label).lower()[: limits.MAX_NAME],
-        header_lines(root.fields, label),
+        header_lines(root.headers, label),
         body.markup,
         body.hidden,
         tuple(body.links),
         tuple(body.attachments),
         True,
     )
+    return tuple.__new__(Document, fields)  # several times quicker than its constructor
 
 
 def file_name(part: Part) -> str:
@@ -146,7 +147,8 @@ class _Body:
     def _open(self, part: Part) -> None:
         if part.children:
             if part.media_type.startswith("message/") and len(self.text) < MAX_TEXT // 2:
-                self._add_text(text_of(first_value(part.children[0].fields, "subject"), self.label))
+                subject = first_value(part.children[0].headers, b"subject")
+                self._add_text(text_of(subject, self.label))
             for child in part.children:
                 self.show(child)
             return

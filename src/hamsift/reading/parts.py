@@ -6,10 +6,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import cython
+from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize, PyByteArray_Resize
 from cython.cimports.libc.string import memchr
 
 from hamsift.errors import MessageError
 from hamsift.reading.fields import parameters_of
+from hamsift.reading.headers import first_value
 from hamsift.reading.limits import (
     MAX_FIELD,
     MAX_HEADER_FIELDS,
@@ -33,9 +35,9 @@ _LONGEST_FIELD = cython.declare(cython.Py_ssize_t, MAX_FIELD)
 
 
 class Part(NamedTuple):
-    """A message or one of its parts. Header values are raw, as in `fields`, and unfolded."""
+    """A message or one of its parts. Header values are raw, as in fields.py, and unfolded."""
 
-    fields: list[tuple[str, str]]
+    headers: bytes  # a block, as `first_value` reads
     media_type: str  # lower case; a multipart without children has a bare body
     parameters: dict[str, str]  # of Content-Type; shared between parts, so never changed
     transfer_encoding: str
@@ -87,12 +89,14 @@ class _Parser:
     parts: cython.Py_ssize_t
     fields: cython.Py_ssize_t
     guesses: cython.Py_ssize_t
+    block: bytearray  # room for the headers being unfolded
+    filled: cython.Py_ssize_t
 
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
         self.size = len(raw)
         self.text_end = self.trimmed(0, self.size)
-        self.open = {}
+        self.open, self.block = {}, PyByteArray_FromStringAndSize(cython.NULL, 4000)
 
     @cython.cfunc
     def part(self, depth: cython.Py_ssize_t, media_type: str) -> Part:
@@ -102,18 +106,10 @@ class _Parser:
             raise MessageError(f"the message has more than {MAX_PARTS:,} parts")
         if depth > MAX_NESTING:
             raise MessageError(f"the message has parts nested more than {MAX_NESTING} deep")
-        fields = self.header_block()
-        content_type = transfer_encoding = disposition = ""
-        name: str
-        for name, value in fields:
-            if len(name) >= 12 and name[7] == "-":
-                name = name.lower()
-                if name == "content-type":
-                    content_type = content_type or value
-                elif name == "content-transfer-encoding":
-                    transfer_encoding = transfer_encoding or value.lower()
-                elif name == "content-disposition":
-                    disposition = disposition or value
+        headers = self.header_block()
+        content_type = first_value(headers, b"content-type")
+        encoding = first_value(headers, b"content-transfer-encoding").lower()
+        disposition = first_value(headers, b"content-disposition")
         named, parameters = _type_and_parameters(content_type)
         media_type = named or media_type
 
@@ -122,20 +118,14 @@ class _Parser:
         if media_type.startswith("multipart/"):
             inner = "message/rfc822" if media_type == "multipart/digest" else "text/plain"
             children = self.multipart(parameters.get("boundary", ""), depth, inner)
-        elif media_type in MESSAGE_TYPES and not transfer_encoding.startswith(("base", "quot")):
+        elif media_type in MESSAGE_TYPES and not encoding.startswith(("base", "quot")):
             children = [self.part(depth + 1, "text/plain")]
         else:
             self.to_delimiter()
-        return Part(
-            fields,
-            media_type,
-            parameters,
-            transfer_encoding,
-            disposition,
-            children,
-            self.raw,
-            start,
-            self.at,
+        raw, end = self.raw, self.at
+        return tuple.__new__(  # several times quicker than a NamedTuple's constructor
+            Part,
+            (headers, media_type, parameters, encoding, disposition, children, raw, start, end),
         )
 
     @cython.cfunc
@@ -198,11 +188,11 @@ class _Parser:
         return self.open.get(boundary[: len(boundary) - 2] if self.closing else boundary, -1)
 
     @cython.cfunc
-    def header_block(self) -> list[tuple[str, str]]:
+    def header_block(self) -> bytes:
         """Reads header fields, and moves to the body, which may begin without a blank line."""
-        fields: list[tuple[str, str]] = []
-        name = ""
-        value_start: cython.Py_ssize_t = 0
+        self.filled = 0
+        name_start: cython.Py_ssize_t = 0
+        value_start: cython.Py_ssize_t = 0  # 0 outside a field
         last_known: cython.Py_ssize_t = -1
         while self.at < self.size:
             line: cython.Py_ssize_t = self.at
@@ -212,25 +202,26 @@ class _Parser:
             line = self.past_bom(line)
             colon: cython.Py_ssize_t = self.colon(line, following)
             if colon >= 0 or self.is_envelope(line, following):
-                if name:
-                    fields.append((name, self.unfolded(value_start, self.at)))
-                name = self.unfolded(line, colon) if colon >= 0 else ""
-                value_start = colon + 1
+                if value_start:
+                    self.add_field(name_start, value_start, self.at)
+                name_start, value_start = line, colon + 1
                 self.fields += 1
                 if self.fields > MAX_HEADER_FIELDS:
                     raise MessageError(f"the message has more than {MAX_HEADER_FIELDS:,} headers")
-            elif not (name and self.continues(line, value_start)):
+            elif not (value_start and self.continues(line, value_start)):
                 # Among real headers, a stray line is a badly folded one; after them, the body.
                 if last_known < line:
                     last_known = self.last_known_field(following)
                 if last_known < line:
                     break
             self.at = following
-        if name:
-            fields.append((name, self.unfolded(value_start, self.at)))
+        if value_start:
+            self.add_field(name_start, value_start, self.at)
         if self.at < self.size and self.is_blank(self.at, self.next_line(self.at)):
             self.at = self.next_line(self.at)
-        return fields
+        block: cython.p_const_char = self.block
+        headers: bytes = block[: self.filled]
+        return headers
 
     @cython.cfunc
     def continues(self, line: cython.Py_ssize_t, value_start: cython.Py_ssize_t) -> cython.bint:
@@ -291,25 +282,44 @@ class _Parser:
         return line + 3 if has_bom and line + 3 < self.size else line
 
     @cython.cfunc
-    def unfolded(self, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> str:
-        """The bytes as Latin-1 characters, with one space for each run of white space."""
+    def add_field(
+        self, start: cython.Py_ssize_t, value_start: cython.Py_ssize_t, end: cython.Py_ssize_t
+    ) -> cython.void:
+        needed: cython.Py_ssize_t = self.filled + min(end - start, 2 * _LONGEST_FIELD) + 4
+        if needed > len(self.block):
+            PyByteArray_Resize(self.block, 2 * needed)
+        block: cython.p_char = self.block
+        at: cython.Py_ssize_t = self.unfold(start, value_start - 1, block, self.filled)
+        block[at], block[at + 1] = 58, 32
+        at = self.unfold(value_start, end, block, at + 2)
+        block[at], self.filled = 10, at + 1
+
+    @cython.cfunc
+    @cython.exceptval(check=False)
+    def unfold(
+        self,
+        start: cython.Py_ssize_t,
+        end: cython.Py_ssize_t,
+        block: cython.p_char,
+        filled: cython.Py_ssize_t,
+    ) -> cython.Py_ssize_t:
+        """Copies bytes with one space for each run of white space. Gives how far it has filled."""
         raw: cython.p_const_uchar = self.raw
-        value = cython.declare(cython.char[16384])  # type: ignore[misc, valid-type]
-        room: cython.Py_ssize_t = min(_LONGEST_FIELD, cython.sizeof(value))
-        length: cython.Py_ssize_t = 0
+        spaced: cython.p_const_uchar = _SPACED
+        full: cython.Py_ssize_t = filled + _LONGEST_FIELD
         at: cython.Py_ssize_t
         after_word: cython.bint = False
         for at in range(start, self.trimmed(start, end)):
-            byte: cython.uchar = _SPACED[raw[at]]
-            value[length] = byte
-            length += after_word | (byte != 32)
+            byte: cython.uchar = spaced[raw[at]]
+            block[filled] = byte
+            filled += after_word | (byte != 32)
             after_word = byte != 32
-            if length == room:
+            if filled == full:
                 break
-        text: str = value[:length].decode("latin-1")
-        return text
+        return filled
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def next_line(self, at: cython.Py_ssize_t) -> cython.Py_ssize_t:
         data: cython.p_const_char = self.raw
         found = cython.cast(cython.p_const_char, memchr(data + at, 10, self.size - at))
