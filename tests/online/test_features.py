@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hamsift.document import MAX_TEXT, Document
 from hamsift.features import views
-from hamsift.features.hashing import example_of, trace
+from hamsift.features.hashing import example_of, readable_text, trace
 from hamsift.features.scripts import NAMES, script_of
 
 texts = st.text(st.characters(codec="utf-8") | st.sampled_from(" \n.:a0가中"), max_size=200)
@@ -61,3 +61,18 @@ def test_threads_do_not_mix_their_features():
 )
 def test_scripts(text, name):
     assert NAMES[script_of(text)] == name
+
+
+def test_only_the_first_of_a_mailing_lists_headers_is_read_for_words():
+    def route(identity, help_address):
+        headers = f"List-Id: {identity}\nLIST-Help: {help_address}\nFrom: ann@example.org"
+        return views_of(Document(headers=headers, is_mail=True))[views.ROUTE]
+
+    assert route("cats", "cats@example.org") == route("cats", "dogs@example.net")
+    assert route("cats", "cats@example.org") != route("dogs", "cats@example.org")
+
+
+@pytest.mark.parametrize(("filler", "start", "end"), [("word ", 2000, 1000), ("文字，", 666, 333)])
+def test_a_long_text_is_read_at_both_ends(filler, start, end):
+    text = f"first{filler * 5000}last"
+    assert readable_text(Document(text)) == f"{text[:start]} {text[-end:]}"

@@ -9,6 +9,7 @@ from cython.cimports.cpython.unicode import (
     Py_UNICODE_ISSPACE,
     Py_UNICODE_ISUPPER,
     PyUnicode_DATA,
+    PyUnicode_FindChar,
     PyUnicode_KIND,
     PyUnicode_READ,
 )
@@ -21,26 +22,32 @@ from hamsift.reading.folding import fold
 from hamsift.reading.letters import describe
 
 # A long text is read at both ends, so that padding at one cannot push the rest out of sight.
-_WORDS_START = cython.declare(cython.int, 3000)
+_WORDS_START = cython.declare(cython.int, 2000)
 _WORDS_END = cython.declare(cython.int, 1000)
-_CHARACTERS_START = cython.declare(cython.int, 900)
-_CHARACTERS_END = cython.declare(cython.int, 300)
-_STYLE_START = cython.declare(cython.int, 500)
+_CHARACTERS_START = cython.declare(cython.int, 700)
+_CHARACTERS_END = cython.declare(cython.int, 200)
+_STYLE_START = cython.declare(cython.int, 900)
 _SHAPE_START = cython.declare(cython.int, 300)
 _MARKUP_START = cython.declare(cython.int, 800)
 _HEADER_START = cython.declare(cython.int, 160)  # of each, since signatures are long and random
 _ALL_HEADERS = cython.declare(cython.int, 3000)
+_LIST_PREFIX = cython.declare(cython.ulonglong, int.from_bytes(b"list-"))
 
 _SHIFT = cython.declare(cython.int, 64 - views.BITS)
 _VIEWS = cython.declare(cython.int, views.VIEWS)
+_ROUTE = cython.declare(cython.int, views.ROUTE)
+_POSTER = cython.declare(cython.int, views.POSTER)
+_WORDS = cython.declare(cython.int, views.WORDS)
+_CHARACTERS = cython.declare(cython.int, views.CHARACTERS)
+_STYLE = cython.declare(cython.int, views.STYLE)
+_SHAPE = cython.declare(cython.int, views.SHAPE)
+_LENGTH = cython.declare(cython.int, views.LENGTH)
+_MARKUP = cython.declare(cython.int, views.MARKUP)
 
 # The characters being read, and where each stood in its string.
 _codes = cython.declare("unsigned int[8192]")
 _places = cython.declare("int[8192]")
 _length = cython.declare(cython.int, 0)
-_SPARSE = cython.declare(cython.int, 1)
-_DENSE = cython.declare(cython.int, 2)  # Chinese, Japanese and Korean say more with a character
-_dense = cython.declare(cython.int, 0)  # how many such were loaded
 # The example being made, and for `trace` the span of its string that gave each feature.
 # The limits above allow under 40,000 features.
 _example = cython.declare("unsigned int[65536]")
@@ -59,9 +66,10 @@ _latin = cython.declare("unsigned char[0x110000]")
 def readable_text(document: Document) -> str:
     """The subject and the text as typed, less the middle of a long one."""
     text: str = f"{document.subject}\n{document.text}" if document.subject else document.text
-    if len(text) > _WORDS_START + _WORDS_END:
-        return f"{text[:_WORDS_START]} {text[len(text) - _WORDS_END :]}"
-    return text
+    terseness: cython.int = _terseness(text)
+    start: cython.Py_ssize_t = _WORDS_START // terseness
+    end: cython.Py_ssize_t = len(text) - _WORDS_END // terseness
+    return f"{text[:start]} {text[end:]}" if start < end else text
 
 
 def example_of(document: Document) -> bytes:
@@ -105,41 +113,49 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
     headers: str = document.headers
     _tracing = tracing  # no Python runs from here on, so no other thread can
     count: cython.int = _VIEWS
-    terseness: cython.int = 1  # less of a dense text needs to be read
+    terseness: cython.int = _terseness(folded)
     view: cython.int
     at: cython.int
-    for view in range(_VIEWS):  # numbers, which the C compiler can fold
+    for view in range(_VIEWS):
         before: cython.int = count
-        if view == (0 if is_mail else 1):  # ROUTE or POSTER
+        if view == (_ROUTE if is_mail else _POSTER):
             count = _add_headers(count, headers, is_mail)
-        elif view == 2:  # WORDS
+        elif view == _WORDS:
             _load(folded, 0, _WORDS_START + _WORDS_END + 1, False)
             count = _add_words(count, view, True)
-            terseness = 3 if 2 * _dense > _length else 1
-        elif view == 3:  # CHARACTERS
+        elif view == _CHARACTERS:
             _keep_ends(_CHARACTERS_START // terseness, _CHARACTERS_END // terseness)
-            for at in range(1, 5):
-                count = _add_grams(count, view, at, _SPARSE if at == 4 else _DENSE)
-        elif view == 4:  # STYLE
+            count = _add_character_grams(count, view)
+        elif view == _STYLE:
             _load(typed, 0, _STYLE_START // terseness, True)
-            count = _add_grams(_unstyle(count), view, 1, _SPARSE | _DENSE)
-            count = _add_grams(count, view, 2, _DENSE)
-        elif view == 5:  # SHAPE
+            count = _add_styles(count, view)
+        elif view == _SHAPE:
             _keep_ends(_SHAPE_START, 0)
-            for at in range(_length):
-                _codes[at] = _kind_of(_codes[at])
-            count = _add_grams(count, view, 3, _SPARSE | _DENSE)
-            count = _add_grams(count, view, 5, _SPARSE | _DENSE)
-        elif view == 6:  # LENGTH
+            count = _add_shapes(count, view)
+        elif view == _LENGTH:
             step: cython.int = cython.cast(cython.int, 2 * log2(size + 1))
             for at in range(3):  # neighbouring lengths share features
                 count = _add(count, _mix(_mix(view, 0), step + at), 0, 0)
-        elif view == 7 and markup:  # MARKUP
+        elif view == _MARKUP and markup:
             _load(markup, 0, _MARKUP_START, False)
             count = _add_words(count, view, False)
         count = _drop_repeats(before, count)
         _example[view] = count - before
     return count
+
+
+@cython.cfunc
+def _terseness(text: str) -> cython.int:
+    """3 if it is mostly Chinese, Japanese or Korean, which say more with a character; else 1."""
+    kind: cython.int = PyUnicode_KIND(text)
+    data: cython.p_void = PyUnicode_DATA(text)
+    lead: cython.int = 0
+    at: cython.Py_ssize_t = len(text) - 1 if kind > 1 else -1
+    while at >= 0:
+        code: cython.uint = PyUnicode_READ(kind, data, at)
+        lead += 2 * _is_dense(code) - (code > 32)
+        at -= 1 + len(text) // 64
+    return 3 if lead > 0 else 1
 
 
 @cython.cfunc
@@ -190,13 +206,12 @@ def _drop_repeats(start: cython.int, end: cython.int) -> cython.int:
 @cython.exceptval(check=False)
 def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bint) -> cython.void:
     """Fill `_codes`, with one space at each end and for each run of white space."""
-    global _length, _dense
+    global _length
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
     as_read: cython.p_uchar = _ascii + hide_digits * 128
     length: cython.int = 1
     after_space: cython.int = 1
-    dense: cython.int = 0
     at: cython.int
     end = min(end, len(text))
     _codes[0], _places[0] = 32, start
@@ -206,14 +221,11 @@ def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bin
             code = as_read[code]
         elif code == 0xA0 or (0x2000 <= code <= 0x3000 and Py_UNICODE_ISSPACE(code)):
             code = 32
-        else:
-            dense += _density(code) == _DENSE
         _codes[length], _places[length] = code, at
         length += 1 - ((code == 32) & after_space)
         after_space = code == 32
     _codes[length], _places[length] = 32, end - 1
     _length = length + 1 - after_space
-    _dense = dense
 
 
 @cython.cfunc
@@ -229,14 +241,26 @@ def _keep_ends(start: cython.int, end: cython.int) -> cython.void:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _unstyle(count: cython.int) -> cython.int:
-    """Turn what passes for a Latin letter into one. A feature tells which alphabet it came from."""
+def _add_styles(count: cython.int, salt: cython.int) -> cython.int:
+    """Each character, but for those that are words. One that passes for a Latin letter counts
+    as that letter, and as a sign of the alphabet that it came from.
+    """
+    seed: cython.ulonglong = _mix(salt, 0)
+    seen = cython.declare(cython.uchar[128])  # type: ignore[misc, valid-type]
     at: cython.int
+    memset(seen, 0, 128)
     for at in range(_length):
         code: cython.uint = _codes[at]
-        if code >= 0x180 and _density(code) == _SPARSE and _latin[code] > 1:
-            _codes[at] = _latin[code]
+        if code < 128:
+            if seen[code]:
+                continue
+            seen[code] = True
+        elif _is_han_or_kana(code):
+            continue
+        elif not _is_hangul(code) and _latin[code] > 1:
             count = _add(count, _mix(_VIEWS + 1, code >> 10), at, at)
+            _codes[at] = _latin[code]
+        count = _add(count, _mix(seed, _codes[at]), at, at)
     return count
 
 
@@ -247,7 +271,7 @@ def _meet_letters(text: str) -> None:
     at: cython.Py_ssize_t
     for at in range(min(len(text), _STYLE_START) if kind > 1 else 0):
         code: cython.uint = PyUnicode_READ(kind, data, at)
-        if code >= 0x180 and _density(code) == _SPARSE and not _latin[code]:
+        if code >= 0x180 and not _is_dense(code) and not _latin[code]:
             plain, _, imitated = describe(chr(code))
             letter = (imitated or plain).upper() if chr(code).isupper() else imitated or plain
             _latin[code] = ord(letter) if letter.isascii() and letter.isalpha() else 1
@@ -270,8 +294,8 @@ def _is_hangul(code: cython.uint) -> cython.bint:
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _density(code: cython.uint) -> cython.int:
-    return _DENSE if _is_han_or_kana(code) or _is_hangul(code) else _SPARSE
+def _is_dense(code: cython.uint) -> cython.bint:
+    return _is_han_or_kana(code) or _is_hangul(code)
 
 
 @cython.cfunc
@@ -302,21 +326,32 @@ def _kind_of(code: cython.uint) -> cython.uint:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _add_grams(
-    count: cython.int, salt: cython.int, size: cython.int, wanted: cython.int
-) -> cython.int:
-    """The n-grams of a size that end in a character of the `wanted` scripts."""
-    seed: cython.ulonglong = _mix(salt << 8, size)
-    bits: cython.int = min(64 // size, 21)
-    mask: cython.ulonglong = ~cython.cast(cython.ulonglong, 0) >> (64 - bits * size)
-    window: cython.ulonglong = 0  # the latest characters
-    scripts: cython.int = _SPARSE | _DENSE if _dense else _SPARSE
-    wants_all: cython.bint = wanted & scripts == scripts
+def _add_character_grams(count: cython.int, salt: cython.int) -> cython.int:
+    """The gram that ends in each character: shorter in a script whose characters say more."""
+    seed: cython.ulonglong = _mix(salt, 0)
+    window: cython.ulonglong = 0  # the latest four characters
     at: cython.int
-    for at in range(_length if wanted & scripts else 0):
-        window = (window << bits ^ _codes[at]) & mask
-        if at >= size - 1 and (wants_all or wanted & _density(_codes[at])):
-            count = _add(count, _mix(seed, window), at - size + 1, at)
+    for at in range(_length):
+        code: cython.uint = _codes[at]
+        window = window << 16 ^ code
+        size: cython.int = 4
+        if code >= 0x2E80:
+            size = 3 if _is_han_or_kana(code) else 2 if _is_hangul(code) else 4
+        if at >= size - 1:
+            count = _add(count, _mix(seed + size, window << 16 * (4 - size)), at - size + 1, at)
+    return count
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _add_shapes(count: cython.int, salt: cython.int) -> cython.int:
+    seed: cython.ulonglong = _mix(salt, 0)
+    window: cython.ulonglong = 0  # the kinds of the latest four characters
+    at: cython.int
+    for at in range(_length):
+        window = window << 16 ^ _kind_of(_codes[at])
+        if at >= 3:
+            count = _add(count, _mix(seed, window), at - 3, at)
     return count
 
 
@@ -357,23 +392,32 @@ def _add_headers(count: cython.int, headers: str, hide_digits: cython.bint) -> c
     data: cython.p_void = PyUnicode_DATA(headers)
     size: cython.int = len(headers)
     room: cython.int = _ALL_HEADERS
+    is_listed: cython.bint = False
     previous: cython.ulonglong = 0
     at: cython.int = 0
     place: cython.int
     while at < size and room > 0:
-        end: cython.int = headers.find("\n", at)
+        end: cython.int = PyUnicode_FindChar(headers, 10, at, size, 1)
         end = size if end < 0 else end
         name: cython.ulonglong = _mix(_VIEWS, 0)
+        first: cython.int = at
+        prefix: cython.ulonglong = 0
         while at < end and (code := cython.cast(cython.uint, PyUnicode_READ(kind, data, at))) != 58:
             name = _mix(name, code)
+            if at - first < 5:
+                prefix = prefix << 8 | code | 32
             at += 1
         _load(headers, at, min(end, at + _HEADER_START), hide_digits)
-        room -= _length + 1
         count = _add(_add(count, name, 0, 0), _mix(name, previous), 0, 0)
-        count = _add_outline(count, _mix(name, 2))
-        for place in range(_length):
-            _codes[place] |= (cython.cast(cython.uint, _codes[place] - 65) < 26) << 5
-        count = _add_words(count, name, False)
+        # A mailing list names itself in half a dozen headers, which would outvote the sender's.
+        if not (is_listed and prefix == _LIST_PREFIX):
+            count = _add_outline(count, _mix(name, 2))
+            for place in range(_length):
+                _codes[place] |= (cython.cast(cython.uint, _codes[place] - 65) < 26) << 5
+            count = _add_words(count, name, False)
+            room -= _length
+        room -= 1
+        is_listed |= prefix == _LIST_PREFIX
         previous, at = name, end + 1
     return count
 

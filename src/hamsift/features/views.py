@@ -9,9 +9,9 @@ BITS = 21
 ROUTE = 0  # a mail's headers: their names and order, their words, and the shape of their values
 POSTER = 1  # the same for a comment's author, address, link and IP
 WORDS = 2  # words and word pairs
-CHARACTERS = 3  # 4-grams; 1- to 3-grams in Chinese, Japanese and Korean
-STYLE = 4  # single characters as typed; pairs too in those three
-SHAPE = 5  # 3- and 5-grams of the kinds of character: capital, small letter, digit and so on
+CHARACTERS = 3  # 4-grams; 3-grams in Chinese and Japanese, and pairs in Korean
+STYLE = 4  # single characters as typed, unless they are words
+SHAPE = 5  # 4-grams of the kinds of character: capital, small letter, digit and so on
 LENGTH = 6
 MARKUP = 7  # words and word pairs of the HTML tags and attachments' names
 
@@ -20,4 +20,4 @@ WEIGHTS = (1.0, 0.3, 0.7, 0.8, 0.4, 0.35, 0.2, 0.3)
 VIEWS = len(WEIGHTS)
 
 # Change this with anything that gives a message other features, so that models are rebuilt.
-VERSION = 3
+VERSION = 4

@@ -41,6 +41,7 @@ _MOST_FEATURES = cython.declare(cython.int, 65536)
 _MOST_COUNTED = cython.declare(cython.int, 0xFFFF)
 
 _VIEWS = cython.declare(cython.int, 8)
+_LENGTH = cython.declare(cython.int, views.LENGTH)
 _MASK = cython.declare(cython.uint, (1 << views.BITS) - 1)
 _view_weights = cython.declare("double[8]", views.WEIGHTS)
 
@@ -87,7 +88,7 @@ def _scale(example: cython.p_int) -> cython.void:
     view: cython.int
     norm: cython.double = 0
     for view in range(_VIEWS):
-        few: cython.double = 0 if view == 6 else _FEW  # LENGTH always has three features
+        few: cython.double = 0 if view == _LENGTH else _FEW  # it always has three features
         _values[view] = _view_weights[view] / sqrt(example[view] + few) if example[view] else 0
         norm += _values[view] * _values[view] * example[view]
     norm = 1 / sqrt(norm)
