@@ -258,17 +258,16 @@ class Ledger(ABC):
                 yield page
                 after = (page[-1].identity, *page[-1].reporter)
 
-    def next_of(
-        self, reporter: Reporter, is_spam: bool, after: int, until: int
-    ) -> tuple[int, bytes] | None:
-        """The position and packed document of a reporter's first report of a class in a span."""
-        found = self._query(
-            "SELECT position, packed FROM documents WHERE position = (SELECT MIN(position) "
+    def following(
+        self, reporter: Reporter, is_spam: bool, after: int, until: int, count: int
+    ) -> list[tuple[int, bytes]]:
+        """Positions and packed documents of a reporter's first reports of a class in a span."""
+        return self._query(
+            "SELECT position, packed FROM documents WHERE position IN (SELECT position "
             "FROM reports WHERE username = ? AND channel = ? AND is_spam = ? "
-            "AND position > ? AND position <= ?)",
-            [*reporter, int(is_spam), after, until],
+            "AND position > ? AND position <= ? ORDER BY position LIMIT ?) ORDER BY position",
+            [*reporter, int(is_spam), after, until, count],
         )
-        return found[0] if found else None
 
     def tally(self, selection: Selection) -> list[Tally]:
         """Who taught what, the busiest reporter first."""

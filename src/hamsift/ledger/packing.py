@@ -1,12 +1,18 @@
-"""A Document as the ledger stores it: a JSON array of its fields, in a Zstandard frame."""
+"""A Document as the ledger stores it, in a Zstandard frame.
 
-import json
+Its strings are in UTF-8, divided by a byte that UTF-8 never has: the six texts, "mail" or
+nothing, the number of attachments, their names, and each link's address and words.
+"""
+
 import threading
+from itertools import chain
 
 import zstandard
 
 from hamsift.document import Document, Link
 from hamsift.errors import DamagedReport
+
+_DIVIDER = b"\xff"
 
 
 class _Codecs(threading.local):
@@ -16,19 +22,22 @@ class _Codecs(threading.local):
 
 
 _codecs = _Codecs()
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def pack(document: Document) -> bytes:
-    return _codecs.compress(_encode(document).encode())
+    links, names, is_mail = document[6:]
+    strings = (*document[:6], "mail" if is_mail else "", str(len(names)), *names, *chain(*links))
+    return _codecs.compress(_DIVIDER.join(map(str.encode, strings)))
 
 
 def unpack(packed: bytes) -> Document:
     try:
-        *texts, links, attachments, is_mail = json.loads(_codecs.decompress(packed))
-    except (zstandard.ZstdError, ValueError) as error:
+        strings = [*map(bytes.decode, _codecs.decompress(packed).split(_DIVIDER))]
+        end = 8 + int(strings[7])
+    except (zstandard.ZstdError, ValueError, IndexError) as error:
         raise DamagedReport(
             "a report in the ledger is damaged: `hamsift export` saves the others, "
             "for `hamsift learn` to put in a new store"
         ) from error
-    return Document._make((*texts, tuple(map(Link._make, links)), tuple(attachments), is_mail))
+    links = tuple(map(Link, strings[end::2], strings[end + 1 :: 2]))
+    return Document._make((*strings[:6], links, tuple(strings[8:end]), bool(strings[6])))

@@ -33,6 +33,7 @@ class SqliteLedger(Ledger):
         try:
             self.id = self._read_id()
             self._query("PRAGMA secure_delete = ON")
+            self._query("PRAGMA cache_size = -16000")  # kB: a bulk commit's pages
             self._query(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
         except StoreError:
             self.close()

@@ -22,6 +22,7 @@ from hamsift.store.reporters import Reporters
 from hamsift.store.state import State, read_state, this_boot, write_state
 
 QUICK = 500  # so many lessons take too little time to be worth another process
+_RECALLED_AHEAD = 32  # reports fetched in one query, since engines ask for one after another
 _RETRY_SECONDS = 2.0
 _BRIEF_SECONDS = 1.0  # the life of a one-message command
 _WRITTEN_BACK_SECONDS = 35.0  # by then the kernel has put a change on disk unasked
@@ -267,9 +268,15 @@ class Model:
             yield _News(after, until, removed, [(self.reporters.lesson(e), x) for e, x in ready])
 
     def _apply(self, news: _News) -> None:
+        ahead: dict[tuple[Reporter, bool, int], tuple[int, bytes]] = {}
+
         def recall(reporter: Reporter, is_spam: bool, start: int) -> tuple[int, Document] | None:
             try:
-                found = self._ledger.next_of(reporter, is_spam, start, news.after)
+                if (reporter, is_spam, start) not in ahead:
+                    count, after = min(len(news.lessons), _RECALLED_AHEAD), start
+                    for row in self._ledger.following(reporter, is_spam, start, news.after, count):
+                        ahead[reporter, is_spam, after], after = row, row[0]
+                found = ahead.pop((reporter, is_spam, start), None)
                 return found and (found[0], unpack(found[1]))
             except StoreError:  # better one replay less than a write cut short
                 return None

@@ -36,7 +36,7 @@ class Remembered(NamedTuple):
     sender: int
     sketch: bytes
     claim: float = 0.0  # the weight that its reporter's standing asks for in the shared model
-    weight: float = 0.0  # the weight that it was given there
+    weight: float = 1.0  # the weight that it was given there
     credit: int = 0  # what it added to its reporter's standing
     spent: int = 0  # what it took of a newcomer's allowance
     shared_slot: int = 0
@@ -199,5 +199,9 @@ def _key(kind: cython.ulonglong, value: cython.ulonglong) -> cython.ulonglong:
     return (value * cython.cast(cython.ulonglong, 0x9E3779B97F4A7C15)) >> 3 << 3 | 4 | kind
 
 
-def _identity_key(identity: bytes) -> int:
-    return _key(_IDENTITY, int.from_bytes(identity[:8]))
+@cython.cfunc
+def _identity_key(identity: bytes) -> cython.ulonglong:
+    start: cython.ulonglong = 0
+    for byte in identity[:8]:
+        start = start << 8 | byte
+    return _key(_IDENTITY, start)

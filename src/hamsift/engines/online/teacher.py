@@ -1,6 +1,9 @@
+# cython: language_level=3
 """Decides what each lesson does to the shared model and to its reporter's own, and undoes it."""
 
 from collections.abc import Callable
+
+import cython
 
 from hamsift.engines.base import Lesson
 from hamsift.engines.online import trust
@@ -20,7 +23,13 @@ _ENOUGH_TO_JUDGE = 5  # lessons of each class before the shared model can vouch 
 _COUNTS_AS_SEEN = 0.5  # the least weight of a lesson that moves the spam line
 
 
+@cython.final
+@cython.cclass
 class Teacher:
+    _learner: Learner
+    _memory: Memory
+    _shared: Profile
+
     def __init__(self, learner: Learner, memory: Memory) -> None:
         self._learner = learner
         self._memory = memory
@@ -30,9 +39,7 @@ class Teacher:
         is_spam, scope = lesson.is_spam, lesson.reporter.scope
         profile = self._memory.enrol(scope) if scope else self._shared
         _, sketch, script, is_long, may_quote, sender, _ = example
-        record = Remembered(
-            profile.place, is_spam, script, is_long, may_quote, sender, sketch, weight=1.0
-        )
+        record = Remembered(profile.place, is_spam, script, is_long, may_quote, sender, sketch)
         siblings = self._memory.siblings(lesson.identity)
         if scope:
             record = self._weigh(record, profile, lesson, example, siblings)
@@ -75,12 +82,14 @@ class Teacher:
             self._learner.retract(record.own_slot)
         self._memory.erase(place)
 
+    @cython.cfunc
     def _teach(self, profile: Profile, features: bytes, is_spam: bool, weight: float) -> int:
         if slot := self._admit(profile, features, is_spam, weight):
             self._learner.replay(profile.cursors, profile.newest, is_spam, _REPLAY_BUDGET)
             self._learner.step(slot)  # last, so that the replay cannot talk it down
         return slot
 
+    @cython.cfunc
     def _admit(self, profile: Profile, features: bytes, is_spam: bool, weight: float) -> int:
         salt = 0 if profile is self._shared else profile.salt
         cap = FULL_CAP if weight >= 1 else weight
@@ -89,6 +98,7 @@ class Teacher:
             profile.newest[is_spam] = slot
         return slot
 
+    @cython.cfunc
     def _revisit(self, profile: Profile, reporter: Reporter, is_spam: bool, recall: Recall) -> None:
         """Look again at one lesson of the class that a long streak leaves out.
 
@@ -106,6 +116,7 @@ class Teacher:
             ):
                 self._memory.lessons.write(place, record._replace(**{field: slot}))  # type: ignore[arg-type]
 
+    @cython.cfunc
     def _weigh(
         self,
         record: Remembered,
@@ -142,6 +153,7 @@ class Teacher:
         weight = max(min(weight, 1 - sum(other.weight for other in allies)), 0.0)
         return record._replace(claim=claim, weight=weight, credit=credit, spent=int(is_newcomer))
 
+    @cython.cfunc
     def _hear(
         self, profile: Profile, example: Example, is_spam: bool, siblings: dict[int, Remembered]
     ) -> trust.Hearing:
@@ -161,6 +173,7 @@ class Teacher:
         operator_agrees = labels[0] == is_spam if labels else None
         return trust.Hearing(margin, own, is_spam, operator_agrees, seconded)
 
+    @cython.cfunc
     def _overrule(self, siblings: dict[int, Remembered], is_spam: bool) -> None:
         """The operator's label takes the place of all others, and settles their credit."""
         for place, sibling in siblings.items():
@@ -170,6 +183,7 @@ class Teacher:
             profile.standing += credit
             self._withdraw(place, sibling._replace(credit=credit))
 
+    @cython.cfunc
     def _withdraw(self, place: int, record: Remembered) -> Remembered:
         """Take a lesson out of the shared model. It still counts for its reporter."""
         if record.shared_slot:
@@ -179,6 +193,7 @@ class Teacher:
         self._memory.lessons.write(place, record)
         return record
 
+    @cython.cfunc
     def _count_shared(self, record: Remembered, step: int) -> None:
         if record.weight >= _COUNTS_AS_SEEN:
             self._shared.count(record, step)
