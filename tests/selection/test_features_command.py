@@ -32,6 +32,17 @@ def test_a_store_and_a_source_list_the_same_terms(tmp_path, table, hamsift):
     ]
 
 
+def test_a_large_source_lists_the_terms_that_a_model_of_it_keeps(tmp_path, hamsift):
+    rows = [f"{text} {n},{label}\n" for n in range(510) for text, label in PAIRS]
+    (tmp_path / "t.csv").write_text("text,label\n" + "".join(rows))
+    words = ["features", "--method", "chi", "--terms", 20, tmp_path / "t.csv"]
+    listed = hamsift(*words, "--json")
+    found, saved = json.loads(listed.stdout), json.loads(hamsift(*words, "--save", "-").stdout)
+    assert b"a sample of the 30,600 messages" in listed.stderr
+    assert (found["spam"], found["ham"]) == (15_000, 15_000)
+    assert [entry["term"] for entry in found["terms"]] == list(saved["terms"])
+
+
 def test_each_redundant_term_is_shown_with_its_mask(table, hamsift):
     shown = hamsift("features", "--dropped", table).stdout.decode()
     assert "cheap  (masked by pills)" in shown

@@ -60,7 +60,7 @@ def test_the_papers_preparation():
     data = without_rare_terms(prepared(texts), 5)
     assert data.terms == ["a", "extraordinary", "优惠", "发票"]
     assert data.counts.toarray().tolist() == [[1, 1, 0, 1]] * 5 + [[0, 0, 5, 0]]
-    assert list(data.originals) == [0, 5]
+    assert list(data.originals()) == [0, 5]
     assert prepared(texts, chinese_only=True).terms == ["优惠", "发票", "电话"]
 
 

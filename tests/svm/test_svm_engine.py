@@ -12,7 +12,7 @@ from hamsift import Filter
 from hamsift.engines.svm import SvmModel, fitting
 from hamsift.engines.svm.settings import SvmSettings
 from hamsift.errors import NotReady, SettingsError
-from hamsift.selection import METHODS
+from hamsift.selection import METHODS, preparation
 
 
 def lessons(count):
@@ -159,7 +159,7 @@ def test_terms_come_from_a_sample_of_a_large_store_and_weights_from_all(monkeypa
         return fitting.fit_model(pairs, SvmSettings(method="mi", terms=12)).terms
 
     whole = fitted()
-    monkeypatch.setattr(fitting, "_ENOUGH_TO_SELECT", 4)
+    monkeypatch.setattr(preparation, "_ENOUGH_TO_SELECT", 4)
     sampled = fitted()
     assert list(sampled) != list(whole)
     assert all(sampled[term] == pytest.approx(whole[term], abs=1e-3) for term in whole)

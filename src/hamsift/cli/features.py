@@ -147,7 +147,7 @@ def _list(arguments: Namespace, messages: _Messages) -> None:
     from hamsift.cli.feature_tables import print_listing
     from hamsift.selection import make_selector
     from hamsift.selection.listing import listing
-    from hamsift.selection.preparation import without_rare_terms
+    from hamsift.selection.preparation import sample_for_selecting, without_rare_terms
 
     method = arguments.method or ("ig-imp" if arguments.dropped else messages.settings.method)
     if arguments.dropped and method != "ig-imp":
@@ -156,7 +156,10 @@ def _list(arguments: Namespace, messages: _Messages) -> None:
         method, _LISTED if arguments.terms is None else arguments.terms or None
     )
     data = without_rare_terms(messages.counts(), messages.settings.min_count)
-    found = {"method": method, **listing(data, selector)}
+    sample = sample_for_selecting(data)
+    if len(sample.is_spam) < len(data.is_spam):
+        say(f"choosing, as the engine does, from a sample of the {len(data.is_spam):,} messages")
+    found = {"method": method, **listing(sample, selector)}
     print_listing(found, as_json=arguments.json, dropped=arguments.dropped)
 
 

@@ -44,7 +44,7 @@ class Comparison(NamedTuple):
 
 
 def compare(data: TermCounts, design: Design) -> Comparison:
-    rows = np.arange(len(data.is_spam)) if design.repeats else data.originals
+    rows = np.arange(len(data.is_spam)) if design.repeats else data.originals()
     spam, ham = rows[data.is_spam[rows]], rows[~data.is_spam[rows]]
     fewest = min(len(spam), len(ham))
     if fewest < 2 * FEWEST_OF_A_CLASS:

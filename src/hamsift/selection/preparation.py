@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from hamsift.errors import NotReady
@@ -16,13 +17,21 @@ from hamsift.features.words import is_chinese
 from hamsift.selection.rankings import Columns, Flags, Matrix
 
 FEWEST_OF_A_CLASS = 3
+_ENOUGH_TO_SELECT = 15_000  # messages of each class
 
 
 class TermCounts(NamedTuple):
     counts: Matrix
     is_spam: Flags
     terms: list[str]  # in alphabetical order, which settles ties between scores
-    originals: Columns  # the rows that repeat no earlier row's words
+    digests: NDArray[np.uint64]  # of each row's words
+
+    def originals(self) -> Columns:
+        """The rows that repeat no earlier row's words."""
+        return np.sort(np.unique(self.digests, return_index=True)[1])
+
+    def of_columns(self, columns: Columns) -> "TermCounts":
+        return self._replace(counts=self.counts[:, columns], terms=[self.terms[c] for c in columns])
 
 
 def count_terms(
@@ -31,10 +40,10 @@ def count_terms(
     """Takes (text, is_spam), the texts being from `Segmenter.spaced`. Rare terms are still in."""
     columns: defaultdict[str, int] = defaultdict(count().__next__)
     indices, values, starts, labels = array("i"), array("i"), array("i", [0]), []
-    originals: dict[bytes, int] = {}
-    for row, (text, is_spam) in enumerate(texts):
+    digests = bytearray()
+    for text, is_spam in texts:
         words = split(text)
-        originals.setdefault(blake2b(" ".join(words).encode(), digest_size=16).digest(), row)
+        digests += blake2b(" ".join(words).encode(), digest_size=8).digest()
         tally = Counter(words)
         indices.extend(map(columns.__getitem__, tally))
         values.extend(tally.values())
@@ -50,7 +59,7 @@ def count_terms(
     counts = sparse.csr_matrix(parts, (len(labels), len(columns)))
     counts = counts[:, [columns[term] for term in terms]]
     counts.sort_indices()
-    return TermCounts(counts, np.array(labels), terms, np.array(list(originals.values())))
+    return TermCounts(counts, np.array(labels), terms, np.frombuffer(digests, np.uint64))
 
 
 def frequent_columns(counts: Matrix, min_count: int) -> Columns:
@@ -64,14 +73,15 @@ def frequent_columns(counts: Matrix, min_count: int) -> Columns:
 
 
 def without_rare_terms(data: TermCounts, min_count: int) -> TermCounts:
-    columns = frequent_columns(data.counts, min_count)
-    return data._replace(counts=data.counts[:, columns], terms=[data.terms[c] for c in columns])
+    return data.of_columns(frequent_columns(data.counts, min_count))
 
 
-def sample_rows(is_spam: Flags, most: int) -> Columns:
-    """At most so many rows of each class, and the same ones every time."""
-    rows = np.random.default_rng(0).permutation(len(is_spam))
-    return np.sort(np.concatenate([rows[is_spam[rows] == label][:most] for label in (False, True)]))
+def sample_for_selecting(data: TermCounts) -> TermCounts:
+    """Enough messages to choose terms by, and the same ones every time."""
+    drawn = np.random.default_rng(0).permutation(len(data.is_spam))
+    classes = [drawn[data.is_spam[drawn] == label][:_ENOUGH_TO_SELECT] for label in (False, True)]
+    rows = np.sort(np.concatenate(classes))
+    return TermCounts(data.counts[rows], data.is_spam[rows], data.terms, data.digests[rows])
 
 
 def check_classes(spam: int, ham: int) -> None:

@@ -10,11 +10,10 @@ from hamsift.errors import NotReady
 from hamsift.features.scripts import NAMES, script_of
 from hamsift.features.words import stop_words
 from hamsift.selection import make_selector
-from hamsift.selection.preparation import count_terms, sample_rows, without_rare_terms
+from hamsift.selection.preparation import count_terms, sample_for_selecting, without_rare_terms
 from hamsift.selection.rankings import fit_svm
 
 _DIGITS = 5
-_ENOUGH_TO_SELECT = 15_000  # messages of each class; the SVM itself is fitted on all
 
 
 def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmModel:
@@ -30,11 +29,11 @@ def fit_model(texts: Iterable[tuple[str, bool]], settings: SvmSettings) -> SvmMo
 
     data = count_terms(tallied(), stop_words(settings.stop_words))
     data = without_rare_terms(data, settings.min_count)
-    rows = sample_rows(data.is_spam, _ENOUGH_TO_SELECT)
-    chosen = selector.fit(data.counts[rows], data.is_spam[rows]).order_
+    sample = sample_for_selecting(data)
+    chosen = selector.fit(sample.counts, sample.is_spam).order_
     if not len(chosen):
         raise NotReady(f"no term is left: {settings.method} dropped all {len(data.terms):,}")
-    data = data._replace(counts=data.counts[:, chosen], terms=[data.terms[c] for c in chosen])
+    data = data.of_columns(chosen)
     weighting, svm = fit_svm(data.counts, data.is_spam)
     return SvmModel(
         method=settings.method,
