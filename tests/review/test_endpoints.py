@@ -4,9 +4,12 @@ import time
 import pytest
 
 from hamsift import Filter
+from hamsift.engines.graham.tokens import packed
+from hamsift.features.word_scan import key_of
 from tests.review.examples import DOUBTFUL, copies, text_of
 from tests.servers.examples import NOTICE, SPAM, mail, spamd_request
 from tests.servers.running import Server, trained_store
+from tests.store.stores import files_holding, scores, words
 
 REQUESTS = {
     "review": None,
@@ -83,6 +86,28 @@ def test_an_answer_is_the_operators_label_and_undo_takes_back_no_other(server_on
     assert server.operator.post("/v1/review/undo", json=answer).json() == {"count": 2}
     assert server.reporters() == before
     assert [identities(q) for q in queue(server)] == [identities(question)]
+
+
+def test_undo_takes_the_answer_out_of_every_model_and_file(start):
+    server, word = start(DOUBTFUL), "zorblyflimflam"
+    text = f"{word} " * 6 + words("undone", 20)
+    server.site.post("/v1/classify", json={"text": text}).raise_for_status()
+    named = {"identities": identities(*queue(server))}
+    with Filter(server.store, "graham") as graham:
+        before = scores(graham, probes=[text])
+        server.operator.post("/v1/review/answer", json=named | {"label": "spam"})
+        assert scores(graham, probes=[text]) != before
+        answered = server.site.post("/v1/classify", json={"text": text}).json()["score"]
+        (journal,) = server.store.glob("graham/*/journal")
+        key = packed([key_of(word, "")])
+        assert key in journal.read_bytes()
+
+        assert server.operator.post("/v1/review/undo", json=named).json() == {"count": 1}
+        # Only the queue's own copy stays, since the message is a question again.
+        assert files_holding(server.store, text, word) == named["identities"]
+        assert key not in journal.read_bytes()
+        assert scores(graham, probes=[text]) == before
+    assert server.site.post("/v1/classify", json={"text": text}).json()["score"] < answered
 
 
 def test_a_trial_is_read_as_a_mail_or_a_comment_and_leaves_no_trace(start):

@@ -82,7 +82,14 @@ class Moderation:
     async def undo(self, asked: Messages, _: str | None) -> Json:
         """Takes back the operator's labels alone, so that the messages are questions again."""
         labels = [Selection(OPERATOR, identity=identity) for identity in asked.as_bytes()]
-        return {"count": await self._service.with_ledger(lambda _, ledger: ledger.remove(labels))}
+
+        def undone(store: Filter, ledger: Ledger) -> int:
+            # Filter cannot name the operator alone, and would erase the queue's copy too.
+            count = ledger.remove(labels)
+            store.forget_many([])  # finishes any removal: in every model, and in the ledger's log
+            return count
+
+        return {"count": await self._service.with_ledger(undone)}
 
     async def try_out(self, pasted: Pasted, _: str | None) -> Json:
         raw = pasted.text.lstrip().encode()
