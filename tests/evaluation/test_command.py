@@ -46,6 +46,14 @@ def test_figures_scores_and_curves(hamsift, tmp_path):
     assert not os.path.exists(os.environ["HAMSIFT_STORE"])
 
 
+@pytest.mark.parametrize("command", [["evaluate"], ["features", "--compare"]])
+def test_a_plot_with_nowhere_to_go_is_refused_before_the_work(hamsift, tmp_path, command):
+    pytest.importorskip("matplotlib", reason="needs the extra `plot`")
+    result = hamsift(*command, COMMENTS, "--plot", tmp_path / "none/p.png", status=1)
+    (line,) = result.stderr.splitlines()  # and so no note on the table's columns
+    assert b"cannot write" in line
+
+
 def test_two_folders_are_shuffled_together(hamsift):
     spam, ham = (EXAMPLES / f"lessons-{label}.mbox" for label in ("spam", "ham"))
     figures = json.loads(hamsift("evaluate", "--json", "--spam", spam, "--ham", ham).stdout)

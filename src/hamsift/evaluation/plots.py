@@ -1,5 +1,6 @@
 """The ROC curve and the learning curve of a replay."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
@@ -12,10 +13,12 @@ _POINTS = 40
 
 
 def new_figure(path: str) -> Any:
-    """Fails before the replay's work, if matplotlib is missing or cannot write such a file."""
+    """Fails before any long work, if matplotlib is missing or the file cannot be written."""
     figure = require("matplotlib.figure", "plot").Figure(figsize=(10, 4), layout="constrained")
     if path.rpartition(".")[2].lower() not in figure.canvas.get_supported_filetypes():
         raise SettingsError(f"cannot tell what kind of picture {path} is: end it in .png or .svg")
+    if not os.access(f"{os.path.dirname(path) or '.'}/.", os.W_OK) or os.path.isdir(path):
+        raise OSError(f"cannot write {path}: name a file in a folder that you can write to")
     return figure
 
 
