@@ -60,6 +60,11 @@ def test_two_folders_are_shuffled_together(hamsift):
     assert figures["second_half"]["spam"] > 0 < figures["second_half"]["ham"]
 
 
+@pytest.mark.parametrize("command", ["evaluate", "features"])
+def test_an_empty_store_name_does_not_stand_for_the_default_settings(hamsift, command):
+    assert b"name is empty" in hamsift(command, COMMENTS, "--store", "", status=2).stderr
+
+
 def test_one_class_is_refused(hamsift):
     result = hamsift("evaluate", "--spam", EXAMPLES / "lessons-spam.mbox", status=1)
     assert b"both spam and ham" in result.stderr

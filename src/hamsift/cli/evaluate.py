@@ -2,14 +2,15 @@ import contextlib
 import itertools
 import json
 import random
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
 from hamsift.cli.batch import Batch
 from hamsift.cli.learn import teaching_of
+from hamsift.cli.numbers import at_least, percent
 from hamsift.cli.output import private_output
 from hamsift.cli.source_options import add_source_arguments, items_from
-from hamsift.cli.store_options import add_store_arguments
+from hamsift.cli.store_options import add_store_arguments, settings_from
 from hamsift.cli.terminal import ProgressBar, aligned, printable, say
 from hamsift.engines.online.judge import LEAST_SPAM_SCORE
 from hamsift.errors import MessageError, SourceError
@@ -19,9 +20,7 @@ from hamsift.evaluation.replay import Judged, replay, throw_away_filter
 from hamsift.filter import Teaching, report_of
 from hamsift.parallel import cores, each
 from hamsift.report import OPERATOR, Report
-from hamsift.settings import Settings
 from hamsift.sources import Item, SourceOptions, read_sources
-from hamsift.store.location import default_location, local_folder, settings_in
 from hamsift.verdict import Label
 
 _ROWS = {
@@ -45,10 +44,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="all",
         help="learn every label (the default), or only those of mistakes and unsures",
     )
-    add("--delay", type=_count, default=0, metavar="N", help="learn each label N messages late")
+    add("--delay", type=at_least(0), default=0, metavar="N", help="learn labels N messages late")
     add("--shuffle", type=int, metavar="SEED", help="replay in a random order")
-    add("--ham-lost", type=_percent, metavar="PERCENT", help="find the line that loses so much ham")
-    add("--worst", type=_count, default=5, metavar="N", help="mistakes to list for each class")
+    add("--ham-lost", type=percent, metavar="PERCENT", help="find the line that loses so much ham")
+    add("--worst", type=at_least(0), default=5, metavar="N", help="mistakes to list for each class")
     add("--scores", metavar="FILE", help="write each message's verdict as JSON Lines")
     add("--plot", metavar="FILE", help="draw the ROC and learning curves")
     add("--force", action="store_true", help="replace the scores file if it exists")
@@ -109,13 +108,9 @@ def _replay(batch: Batch[Teaching], arguments: Namespace) -> tuple[list[Judged],
     if arguments.shuffle is not None or arguments.spam or arguments.ham:
         stream = list(stream)
         random.Random(arguments.shuffle or 0).shuffle(stream)
-    if arguments.settings:
-        settings = Settings.load(arguments.settings)
-    else:
-        settings = settings_in(local_folder(arguments.store or default_location()))
     results = []
     with (
-        throw_away_filter(arguments.engine, settings) as judge,
+        throw_away_filter(arguments.engine, settings_from(arguments)) as judge,
         ProgressBar("replaying") as progress,
     ):
         for result in replay(judge, stream, arguments.feedback, arguments.delay):
@@ -151,16 +146,3 @@ def _print_threshold(engine: str, threshold: Threshold) -> None:
     if engine == "online":
         line = max(threshold.score + 0.0005, LEAST_SPAM_SCORE)
         print(f"to lose no more, set spam_score = {line:.3f} under [online]")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is no whole number of 0 or more")
-    return int(text)
-
-
-def _percent(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 < (value := float(text.rstrip("% ").replace(",", "."))) < 100:
-            return value
-    raise ArgumentTypeError(f"{text!r} is no percentage between 0 and 100, such as 0.1")

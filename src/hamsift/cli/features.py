@@ -1,11 +1,12 @@
 import functools
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
 from hamsift.cli.batch import Batch, message_of
+from hamsift.cli.numbers import at_least
 from hamsift.cli.source_options import add_source_arguments, items_from
-from hamsift.cli.store_options import add_store_arguments, open_filter
+from hamsift.cli.store_options import add_store_arguments, open_filter, settings_from
 from hamsift.cli.terminal import ProgressBar, counted, say
 from hamsift.cli.verdicts import evidence_lines, verdict_json, verdict_line
 from hamsift.document import Message
@@ -15,9 +16,7 @@ from hamsift.errors import SettingsError, SourceError
 from hamsift.features.words import Segmenter, stop_words
 from hamsift.parallel import cores, each
 from hamsift.reading import read
-from hamsift.settings import Settings
 from hamsift.sources import Item
-from hamsift.store.location import default_location, local_folder, settings_in
 from hamsift.store.reporters import Reporters
 
 _LISTED = 30
@@ -44,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     add = parser.add_argument
     add("--method", type=str.lower, help="cover, ig-imp, ig, mi, chi or svm; a list to --compare")
-    add("--terms", type=_from(0), metavar="N", help=f"to list ({_LISTED}) or save; 0 is no limit")
+    add("--terms", type=at_least(0), metavar="N", help=f"to list ({_LISTED}) or save; 0: no limit")
     add("--dropped", action="store_true", help="show what ig-imp drops, and for which term")
     add("--user", help="take this user's reports (default: the trusted ones)")
     add("--bodies-only", action="store_true", help="leave out subjects")
@@ -55,10 +54,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("comparing").add_argument
     add("--sizes", type=_sizes, metavar="N,N,...", help="default: 20,50,80,100,150,200,300,447")
-    add("--draws", type=_from(2), metavar="N", help="default: 20")
-    add("--train", type=_from(3), metavar="N", help="messages of each class (default: 500)")
-    add("--test", type=_from(1), metavar="N", help="messages of each class (default: 3000)")
-    add("--seed", type=_from(0), metavar="N", help="default: 0")
+    add("--draws", type=at_least(2), metavar="N", help="default: 20")
+    add("--train", type=at_least(3), metavar="N", help="messages of each class (default: 500)")
+    add("--test", type=at_least(1), metavar="N", help="messages of each class (default: 3000)")
+    add("--seed", type=at_least(0), metavar="N", help="default: 0")
     add("--no-repeats", action="store_true", help="share no text between training and test")
     add("--plot", metavar="FILE", help="draw accuracy against size")
     add_source_arguments(parser)
@@ -92,11 +91,8 @@ class _Messages:
             raise SettingsError("--user picks among a store's reports, so it takes no SOURCE")
         if arguments.paper:
             self.settings = SvmSettings(stop_words=("zh",))
-        elif arguments.settings:
-            self.settings = svm_settings(Settings.load(arguments.settings))
         else:
-            folder = local_folder(arguments.store or default_location())
-            self.settings = svm_settings(settings_in(folder))
+            self.settings = svm_settings(settings_from(arguments))
         self._segmenter = Segmenter(self.settings.korean)
 
     def texts(self) -> Iterator[tuple[str, bool]]:
@@ -214,15 +210,5 @@ def _parts(text: str) -> list[str]:
     return text.replace(",", " ").split() or [text]
 
 
-def _whole(least: int, text: str) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise ArgumentTypeError(f"{text!r} is no whole number of {least} or more")
-    return int(text)
-
-
-def _from(least: int) -> functools.partial[int]:
-    return functools.partial(_whole, least)
-
-
 def _sizes(text: str) -> tuple[int, ...]:
-    return tuple(sorted({_whole(1, part) for part in _parts(text)}))
+    return tuple(sorted(set(map(at_least(1), _parts(text)))))

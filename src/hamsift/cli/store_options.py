@@ -23,6 +23,15 @@ def add_store_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def settings_from(arguments: Namespace) -> Settings:
+    """For commands that need the settings, but may have no store."""
+    from hamsift.store.location import local_folder, location_of, settings_in
+
+    if arguments.settings:
+        return Settings.load(arguments.settings)
+    return settings_in(local_folder(location_of(arguments.store)))
+
+
 def open_filter(arguments: Namespace, *, create: bool = False, wait: bool = True) -> "Filter":
     from hamsift.filter import Filter
 
