@@ -7,17 +7,16 @@ round is given. Rates are compared with the better of Rspamd's two.
 
 import argparse
 import functools
-import tempfile
 from pathlib import Path
 
 import uvloop
 
+from benchmarks.corpora import load
 from benchmarks.load import Client, Timing, http_request, timed
 from benchmarks.peers.rspamd import Rspamd
-from hamsift import Filter
+from benchmarks.serving import taught_server
 from hamsift.parallel import cores
 from hamsift.servers.settings import PROTOCOLS
-from hamsift.sources import read_sources
 from tests.servers.examples import milter_message, spamd_request
 from tests.servers.running import Server, children_of
 
@@ -31,20 +30,15 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
-    items = list(read_sources([str(arguments.corpora / "spamassassin/full/index")]))
-    lessons = [(item.message, item.label) for item in items[: len(items) // 2]]
-    mails = [item.message for item in items[len(items) // 2 :]]
+    stream = load(arguments.corpora, "spamassassin")
+    lessons, mails = stream[: len(stream) // 2], [raw for raw, _ in stream[len(stream) // 2 :]]
 
-    with tempfile.TemporaryDirectory() as folder, Rspamd(workers=cores()) as rspamd:
-        for raw, label in lessons:
-            rspamd.learn(raw, label == "spam")
-        with Filter(f"{folder}/store") as spam_filter:
-            spam_filter.learn_many(lessons)
-        sockets = {protocol: f"{folder}/{protocol}" for protocol in PROTOCOLS}
-        with Server(f"{folder}/store", **sockets) as server:
-            timings = _measure(server, rspamd, mails, arguments.rounds)
-            if unjudged := server.metric("unjudged_total"):
-                raise RuntimeError(f"{unjudged:.0f} messages went unjudged")
+    with Rspamd(workers=cores()) as rspamd, taught_server(lessons) as server:
+        for raw, is_spam in lessons:
+            rspamd.learn(raw, is_spam)
+        timings = _measure(server, rspamd, mails, arguments.rounds)
+        if unjudged := server.metric("unjudged_total"):
+            raise RuntimeError(f"{unjudged:.0f} messages went unjudged")
 
     print(f"{len(mails):,} messages, {CLIENTS} clients, {cores()} cores\n")
     print("| server | requests/s | p50 (ms) | p99 (ms) | CPU (µs a request) | against Rspamd |")

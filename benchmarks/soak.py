@@ -12,7 +12,6 @@ import random
 import re
 import signal
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -20,11 +19,11 @@ from urllib.parse import urlencode
 
 import uvloop
 
+from benchmarks.corpora import load
 from benchmarks.load import Client, http_request
+from benchmarks.serving import taught_server
 from hamsift import Filter
 from hamsift.reading.identity import identify
-from hamsift.servers.settings import PROTOCOLS
-from hamsift.sources import read_sources
 from tests.servers.examples import milter_message, spamd_request
 from tests.servers.running import Server
 
@@ -39,6 +38,7 @@ MIX = {
     "tell": 2,
 }
 ALLOWED_GROWTH = 1.1
+LABELS = {True: "spam", False: "ham"}
 
 
 class Soak:
@@ -79,9 +79,9 @@ class Soak:
     def _request(self, number: int) -> tuple[str, bytes, bytes, bytes | str | None]:
         """The protocol, the request, what its reply must hold, and any message that it reports."""
         (kind,) = self._random.choices(list(MIX), list(MIX.values()))
-        mail, comment = self._random.choice(self._mails), self._random.choice(self._comments)
-        raw, user, key = mail.message, f"user{number % 50}", self._server.keys["site"]
-        text = getattr(comment.message, "text", comment.message)
+        raw, mail_is_spam = self._random.choice(self._mails)
+        text, text_is_spam = self._random.choice(self._comments)
+        user, key = f"user{number % 50}", self._server.keys["site"]
         bearer = f"Authorization: Bearer {key}"
         match kind:
             case "classify" | "explain":
@@ -96,10 +96,10 @@ class Soak:
                 return "http", http_request("/1.1/comment-check", form), b"200 OK", None
             case "report":
                 text = f"{text} {number}"  # so that no other report can stand in for a lost one
-                body = json.dumps({"text": text, "label": comment.label}).encode()
+                body = json.dumps({"text": text, "label": LABELS[text_is_spam]}).encode()
                 return "http", http_request("/v1/report", body, bearer), b"learned", text
         raw += b"\n%d\n" % number
-        headers = (f"Message-class: {mail.label}", "Set: local", f"User: {user}")
+        headers = (f"Message-class: {LABELS[mail_is_spam]}", "Set: local", f"User: {user}")
         return "spamd", spamd_request("TELL", raw, *headers), b"DidSet", raw
 
     def _memory(self) -> float:
@@ -113,20 +113,16 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--requests", type=int, default=100_000)
     arguments = parser.parse_args()
-    mails = list(read_sources([str(arguments.corpora / "spamassassin/full/index")]))
-    comments = list(read_sources([str(arguments.corpora / "texts/youtube.jsonl")]))
+    mails, comments = (load(arguments.corpora, name) for name in ("spamassassin", "youtube"))
 
-    with tempfile.TemporaryDirectory() as folder:
-        store = Path(folder, "store")
-        with Filter(store) as spam_filter:
-            spam_filter.learn_many((i.message, i.label) for i in mails[::2] + comments[::2])
-        (store / "settings.toml").write_text("[serve]\nallow_tell = true")
-        with Server(store, **{name: f"{folder}/{name}" for name in PROTOCOLS}) as server:
-            soak, start = Soak(server, mails, comments, arguments.requests), time.monotonic()
-            uvloop.run(soak.run())
-            seconds = time.monotonic() - start
-            unjudged, restarts = map(server.metric, ("unjudged_total", "worker_restarts_total"))
-        with Filter(store) as spam_filter:
+    with taught_server(mails[::2] + comments[::2], "[serve]\nallow_tell = true") as server:
+        soak, start = Soak(server, mails, comments, arguments.requests), time.monotonic()
+        uvloop.run(soak.run())
+        seconds = time.monotonic() - start
+        unjudged, restarts = map(server.metric, ("unjudged_total", "worker_restarts_total"))
+        server.process.terminate()
+        server.process.wait()
+        with Filter(server.store) as spam_filter:
             lost = soak.acknowledged - {report.identity for report in spam_filter.reports()}
 
     print(f"{arguments.requests:,} requests in {seconds:.0f} s: {dict(soak.outcomes)}")
