@@ -1,5 +1,6 @@
 """The manual's examples, run as they stand."""
 
+import inspect
 import re
 import subprocess
 import sys
@@ -22,6 +23,17 @@ def test_the_python_example(tmp_path, monkeypatch, capsys):
     exec(block("python.md", "python"))
     verdict, *evidence = capsys.readouterr().out.splitlines()
     assert verdict.startswith("unsure") and "prize" in " ".join(evidence)
+
+
+def test_each_signature_can_be_called_as_it_is_shown():
+    shown = re.findall(r"`(\w+)\((.*?)\)`", (DOCS / "python.md").read_text())
+    assert len(shown) > 15
+    for name, listed in shown:
+        function = {"Filter": Filter, "Comment": Comment}.get(name) or getattr(Filter, name)
+        real = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+        by_place, _, by_name = (re.findall(r"(?:^|, )(\w+)", s) for s in listed.partition("*"))
+        assert by_place == [p.name for p in real if p.kind != p.KEYWORD_ONLY], name
+        assert set(by_name) <= {p.name for p in real}, name
 
 
 def test_the_settings_example_and_the_list_of_commands(tmp_path):
