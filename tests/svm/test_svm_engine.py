@@ -28,10 +28,13 @@ def lessons(count):
 
 LESSONS = list(lessons(50))
 SPAM, HAM = "buy cheap pills", "see you at lunch"
+LINE = 0.6  # so few lessons leave even plain spam short of the default
 
 
 @pytest.fixture
 def taught(tmp_path):
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store/settings.toml").write_text(f"[svm]\nspam_score = {LINE}")
     with Filter(tmp_path / "store", "svm") as spam_filter:
         spam_filter.learn_many(LESSONS)
         yield spam_filter
@@ -44,7 +47,8 @@ def model_file(tmp_path, name="model.json"):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_learns(tmp_path, method):
-    with Filter(tmp_path / "s", "svm", settings={"svm": {"method": method, "terms": 9}}) as judge:
+    settings = {"method": method, "terms": 9, "spam_score": LINE}
+    with Filter(tmp_path / "s", "svm", settings={"svm": settings}) as judge:
         judge.learn_many(LESSONS)
         assert [judge.classify(text).label for text in (SPAM, HAM)] == ["spam", "ham"]
         assert judge.describe()["terms"] <= 9
@@ -169,16 +173,16 @@ def test_little_evidence_is_unsure(taught):
     taught.learn_many((f"公司今天代开发票 {n}", "spam") for n in range(30))
     for text, doubt in (("pills", "too few known terms"), ("公司今天", "too little ham")):
         verdict = taught.explain(text)
-        assert (verdict.label, verdict.score > 0.6) == ("unsure", True)
+        assert (verdict.label, verdict.score > LINE) == ("unsure", True)
         assert doubt in verdict.evidence[-1].text
     assert taught.classify("привет").label == "unsure"
 
 
 def test_scarce_ham_raises_the_score_that_spam_needs(tmp_path):
-    with Filter(tmp_path / "s", "svm") as spam_filter:
+    with Filter(tmp_path / "s", "svm", settings={"svm": {"spam_score": LINE}}) as spam_filter:
         spam_filter.learn_many([*list(lessons(300))[::2], *LESSONS[1:21:2]])
         verdict = spam_filter.classify("the now")
-    assert (verdict.label, verdict.score > 0.6) == ("unsure", True)
+    assert (verdict.label, verdict.score > LINE) == ("unsure", True)
 
 
 def test_a_saved_model_needs_no_store_and_no_scikit_learn(tmp_path, taught, hamsift):
@@ -231,10 +235,12 @@ def test_a_bad_setting_is_named(tmp_path, settings):
         spam_filter.learn_many(LESSONS)
 
 
-def test_evaluating_on_public_messages(corpus, hamsift):
-    figures = json.loads(hamsift("evaluate", "--engine", "svm", "--json", corpus("sms")).stdout)
-    assert figures["one_minus_roca_percent"] < 2
-    assert figures["ham_lost_percent"] < 0.2
+@pytest.mark.parametrize(("name", "misranked", "lost"), [("sms", 2, 0.05), ("youtube", 3, 0.6)])
+def test_evaluating_on_public_messages(corpus, hamsift, name, misranked, lost):
+    figures = json.loads(hamsift("evaluate", "--engine", "svm", "--json", corpus(name)).stdout)
+    assert figures["one_minus_roca_percent"] < misranked
+    assert figures["ham_lost_percent"] < lost
+    assert figures["spam_missed_percent"] < 65
 
 
 def test_a_server_answers_from_the_old_fit_while_a_new_one_is_made(tmp_path):

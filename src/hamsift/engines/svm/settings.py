@@ -11,7 +11,7 @@ class SvmSettings(NamedTuple):
     min_count: int = 5  # a word seen fewer times in all is no term
     stop_words: tuple[str, ...] = ("zh", "ko")
     korean: str = "pairs"
-    spam_score: float = 0.6  # the SVM's margins lie at -1 and 1
+    spam_score: float = 0.9  # near the margin at 1, since ham strays far into the gap
     ham_score: float = 0.0
     min_ham: int = 10  # in a message's script, before any such message is called spam
 
