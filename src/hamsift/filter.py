@@ -258,6 +258,11 @@ class Filter:
         with self._erasing() as eraser:
             return eraser.correcting(self._selection(user, channel), identities, dry_run)
 
+    def withdraw(self, identities: Iterable[bytes]) -> int:
+        """Take back the operator's labels of messages, leaving others' reports. Counts them."""
+        with self._erasing() as eraser:
+            return eraser.withdrawing(identities)
+
     def forget_reports(
         self,
         user: str | None = None,

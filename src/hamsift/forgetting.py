@@ -2,11 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from hamsift.engines import ENGINES
 from hamsift.errors import MissingExtra, NotReady
 from hamsift.ledger.base import Ledger, Selection, Tally
+from hamsift.report import OPERATOR
 from hamsift.review.kept import Kept
 from hamsift.store.model import Model
 
@@ -27,6 +28,12 @@ class Eraser:
             return sum(t.spam + t.ham for each in selections for t in self._ledger.tally(each))
         count = self._ledger.remove(selections)
         self._review.erase(identities)
+        self._erase_traces()
+        return count
+
+    def withdrawing(self, identities: Iterable[bytes]) -> int:
+        """Remove the operator's labels alone. The review queue keeps its copies, to ask again."""
+        count = self._ledger.remove([Selection(OPERATOR, identity=each) for each in identities])
         self._erase_traces()
         return count
 

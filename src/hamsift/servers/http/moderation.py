@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from hamsift.document import Comment
 from hamsift.filter import Filter
-from hamsift.ledger.base import Ledger, Selection
+from hamsift.ledger.base import Ledger
 from hamsift.report import OPERATOR, Report
 from hamsift.review import figures, questions
 from hamsift.review.shown import shown_message, shown_question
@@ -81,15 +81,8 @@ class Moderation:
 
     async def undo(self, asked: Messages, _: str | None) -> Json:
         """Takes back the operator's labels alone, so that the messages are questions again."""
-        labels = [Selection(OPERATOR, identity=identity) for identity in asked.as_bytes()]
-
-        def undone(store: Filter, ledger: Ledger) -> int:
-            # Filter cannot name the operator alone, and would erase the queue's copy too.
-            count = ledger.remove(labels)
-            store.forget_many([])  # finishes any removal: in every model, and in the ledger's log
-            return count
-
-        return {"count": await self._service.with_ledger(undone)}
+        count = await self._service.with_ledger(lambda store, _: store.withdraw(asked.as_bytes()))
+        return {"count": count}
 
     async def try_out(self, pasted: Pasted, _: str | None) -> Json:
         raw = pasted.text.lstrip().encode()
