@@ -163,7 +163,8 @@ class PostgresLedger(Ledger):
         self._revive_after_fork()
         if self._problem and not self._warned:
             self._warned = True
-            logging.getLogger("hamsift").warning("%s; using this node's model", self._failure())
+            log = logging.getLogger("hamsift")
+            log.warning("hamsift: %s; using this node's model", self._failure())
         return self._problem is not None
 
     # The follower
