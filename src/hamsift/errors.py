@@ -35,12 +35,15 @@ class NotReady(HamsiftError):
 class MissingExtra(HamsiftError, ImportError):
     """An optional dependency is not installed."""
 
+    @classmethod
+    def of(cls, module: str, extra: str) -> "MissingExtra":
+        command = f'pip install ".[{extra}]"'
+        return cls(f"this needs {module}: run {command} in hamsift's source folder")
+
 
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
-        raise MissingExtra(
-            f'this needs {module}: run pip install ".[{extra}]" in hamsift\'s source folder'
-        ) from error
+        raise MissingExtra.of(module, extra) from error

@@ -87,6 +87,9 @@ class Engine(ABC, Generic[Example]):
         """Whether it should be built anew, though it may answer until then. Asked often."""
         return False
 
+    def check_can_build(self) -> None:
+        """Raises MissingExtra, which a build in the background could tell nobody."""
+
     def earned_trust(self, reporter: Reporter) -> float:
         """From 0 to 1. Engines that take only trusted lessons give none."""
         return 0.0

@@ -105,6 +105,8 @@ class Model:
                 if head <= QUICK:
                     self.rebuild(only_if_needed=True)
                     return
+        if state is None:
+            self.engine.check_can_build()
         if time.monotonic() - self._asked_for_help > _RETRY_SECONDS:
             self._asked_for_help = time.monotonic()
             with self._lock("build", wait=False) as nobody_builds:

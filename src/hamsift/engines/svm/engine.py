@@ -10,7 +10,7 @@ from hamsift.engines.base import Engine, Lesson, Outdated, Recall
 from hamsift.engines.svm.model import SvmModel, text_of
 from hamsift.engines.svm.roll import ABSENT, BEHIND, FITTED, LEFT_OUT, Roll
 from hamsift.engines.svm.settings import svm_settings
-from hamsift.errors import NotReady, SettingsError
+from hamsift.errors import MissingExtra, NotReady, SettingsError
 from hamsift.features.words import WORDS_VERSION, Segmenter
 from hamsift.files import open_private
 from hamsift.settings import Settings
@@ -59,6 +59,12 @@ class SvmEngine(Engine[str]):
             file.write(content)
         Roll.write(f"{folder}/roll", states)
         self.open(folder)
+
+    def check_can_build(self) -> None:
+        from importlib.util import find_spec
+
+        if find_spec("sklearn") is None:  # importing it would take a second
+            raise MissingExtra.of("sklearn", "svm")
 
     def open(self, folder: str) -> None:
         self.close()
