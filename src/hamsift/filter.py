@@ -14,6 +14,7 @@ from hamsift.batching import attempt, batches, has_failures, on_successes
 from hamsift.document import Comment, Document, Message
 from hamsift.engines import DEFAULT_ENGINE
 from hamsift.engines.base import Outdated
+from hamsift.engines.precedence import judge_each
 from hamsift.errors import DamagedReport, MessageError, NotReady, SettingsError, StoreError
 from hamsift.ledger.base import Addition, Selection, Tally
 from hamsift.ledger.packing import pack, unpack
@@ -23,7 +24,7 @@ from hamsift.report import OPERATOR, Report, Reporter
 from hamsift.settings import Settings
 from hamsift.store.location import location_of, open_ledger, settings_in
 from hamsift.store.model import Model, Progress
-from hamsift.verdict import Evidence, Label, Verdict
+from hamsift.verdict import Label, Verdict
 
 if TYPE_CHECKING:
     from hamsift.forgetting import Eraser
@@ -32,8 +33,6 @@ Outcome: TypeAlias = Literal["learned", "replaced", "known"]
 Teaching: TypeAlias = tuple[Message, Label] | Report
 
 _COMMIT_BYTES = 1 << 22  # of messages; each commit rewrites much of the ledger's index
-GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
-_GTUBE_VERDICT = Verdict("spam", 1.0, 1000.0, (Evidence("GTUBE, the test for filters", 1000.0),))
 
 
 class Filter:
@@ -159,12 +158,7 @@ class Filter:
                 if refreshers:
                     self._refresh(refreshers)
                 try:
-                    return [
-                        _GTUBE_VERDICT
-                        if GTUBE in document.text
-                        else (by_rule and by_rule(document)) or judge(document, scope)
-                        for document in documents
-                    ]
+                    return judge_each(documents, scope, by_rule, judge)
                 except Outdated:  # damage that no quick check shows
                     self._model.discard()
         raise StoreError(f"the model in {self.folder} was damaged: try again")

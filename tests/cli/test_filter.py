@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from hamsift import Filter
 from hamsift.cli import filter as command
-from hamsift.filter import GTUBE
+from hamsift.engines.precedence import GTUBE
 from hamsift.reading.limits import MAX_MESSAGE_BYTES, MAX_NESTING
 from tests.store.stores import LESSONS, MAIL
 

@@ -7,7 +7,7 @@ import os
 import time
 
 from hamsift import Filter
-from hamsift.filter import GTUBE
+from hamsift.engines.precedence import GTUBE
 
 _numbers = itertools.count()
 

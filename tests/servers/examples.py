@@ -3,7 +3,7 @@
 import struct
 
 from hamsift import demo
-from hamsift.filter import GTUBE
+from hamsift.engines.precedence import GTUBE
 from hamsift.servers.milter import packet
 
 

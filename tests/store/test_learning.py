@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from hamsift import Comment, Filter, MessageError, SettingsError
-from hamsift.filter import GTUBE
+from hamsift.engines.precedence import GTUBE
 from hamsift.reading.limits import MAX_NESTING
 from tests.store.stores import LESSONS, MAIL, PROBES, scores, texts, words
 

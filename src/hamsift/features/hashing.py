@@ -59,6 +59,13 @@ _tracing = cython.declare(cython.bint, False)
 _stamps = cython.declare("unsigned char[131072]")
 _STAMP_SHIFT = cython.declare(cython.int, views.BITS - 17)
 _stamp = cython.declare(cython.int, 0)
+# By code point, and 0 until first loaded: these bits, and above them its kind's stand-in, if any.
+_traits = cython.declare("unsigned short[0x110000]")
+_HAN = cython.declare(cython.uint, 1)  # or kana. It and the next also say how much a gram shrinks.
+_HANGUL = cython.declare(cython.uint, 2)
+_JOINS_WORD = cython.declare(cython.uint, 4)
+_SPACE = cython.declare(cython.uint, 8)
+_KNOWN = cython.declare(cython.uint, 16)
 # By code point: the Latin letter that it passes for, or 1 for none, or 0 until first seen.
 _latin = cython.declare("unsigned char[0x110000]")
 
@@ -139,23 +146,23 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
         elif view == _MARKUP and markup:
             _load(markup, 0, _MARKUP_START, False)
             count = _add_words(count, view, False)
-        count = _drop_repeats(before, count)
+        count = _drop_repeats(before, count) if count > before else count
         _example[view] = count - before
     return count
 
 
 @cython.cfunc
 def _terseness(text: str) -> cython.int:
-    """3 if it is mostly Chinese, Japanese or Korean, which say more with a character; else 1."""
+    """4 for a long text in Chinese, Japanese or Korean, whose characters say more; else 1."""
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
     lead: cython.int = 0
-    at: cython.Py_ssize_t = len(text) - 1 if kind > 1 else -1
+    at: cython.Py_ssize_t = len(text) - 1 if kind > 1 and len(text) > 200 else -1
     while at >= 0:
         code: cython.uint = PyUnicode_READ(kind, data, at)
-        lead += 2 * _is_dense(code) - (code > 32)
+        lead += 2 * (_script(code) != 0) - (code > 32)
         at -= 1 + len(text) // 64
-    return 3 if lead > 0 else 1
+    return 4 if lead > 0 else 1
 
 
 @cython.cfunc
@@ -219,7 +226,7 @@ def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bin
         code: cython.uint = PyUnicode_READ(kind, data, at)
         if code < 128:
             code = as_read[code]
-        elif code == 0xA0 or (0x2000 <= code <= 0x3000 and Py_UNICODE_ISSPACE(code)):
+        elif (_traits[code] or _new_traits(code)) & _SPACE:
             code = 32
         _codes[length], _places[length] = code, at
         length += 1 - ((code == 32) & after_space)
@@ -255,9 +262,9 @@ def _add_styles(count: cython.int, salt: cython.int) -> cython.int:
             if seen[code]:
                 continue
             seen[code] = True
-        elif _is_han_or_kana(code):
+        elif _traits[code] & _HAN:
             continue
-        elif not _is_hangul(code) and _latin[code] > 1:
+        elif _latin[code] > 1:
             count = _add(count, _mix(_VIEWS + 1, code >> 10), at, at)
             _codes[at] = _latin[code]
         count = _add(count, _mix(seed, _codes[at]), at, at)
@@ -271,43 +278,38 @@ def _meet_letters(text: str) -> None:
     at: cython.Py_ssize_t
     for at in range(min(len(text), _STYLE_START) if kind > 1 else 0):
         code: cython.uint = PyUnicode_READ(kind, data, at)
-        if code >= 0x180 and not _is_dense(code) and not _latin[code]:
+        if not _latin[code]:
             plain, _, imitated = describe(chr(code))
             letter = (imitated or plain).upper() if chr(code).isupper() else imitated or plain
-            _latin[code] = ord(letter) if letter.isascii() and letter.isalpha() else 1
+            passes = code >= 0x180 and letter.isascii() and letter.isalpha()
+            _latin[code] = ord(letter) if passes else 1
 
 
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _is_han_or_kana(code: cython.uint) -> cython.bint:
-    return 0x2E80 <= code < 0xA000 or 0xF900 <= code < 0xFB00
+def _script(code: cython.uint) -> cython.uint:
+    is_han: cython.bint = 0x2E80 <= code < 0xA000 or 0xF900 <= code < 0xFB00
+    return _HAN if is_han else _HANGUL if 0xAC00 <= code < 0xD7A4 else 0
 
 
 @cython.cfunc
-@cython.inline
 @cython.exceptval(check=False)
-def _is_hangul(code: cython.uint) -> cython.bint:
-    return 0xAC00 <= code < 0xD7A4
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _is_dense(code: cython.uint) -> cython.bint:
-    return _is_han_or_kana(code) or _is_hangul(code)
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _joins_word(code: cython.uint) -> cython.bint:
-    if code < 128:
-        return bool(_ascii_joins[code])
-    if _is_han_or_kana(code):
-        return False
-    # The middle range holds the vowel signs of South Asian scripts, which are no letters.
-    return _is_hangul(code) or 0x900 <= code < 0x10A0 or bool(Py_UNICODE_ISALNUM(code))
+def _new_traits(code: cython.uint) -> cython.uint:
+    traits: cython.uint = _KNOWN | _script(code)
+    if code == 0xA0 or (0x2000 <= code <= 0x3000 and Py_UNICODE_ISSPACE(code)):
+        traits |= _SPACE
+    elif traits & (_HAN | _HANGUL):
+        traits |= 72 << 8 if traits & _HAN else 75 << 8 | _JOINS_WORD
+    elif 48 <= code < 58:
+        traits |= 48 << 8 | _JOINS_WORD
+    else:
+        traits |= (65 if Py_UNICODE_ISUPPER(code) else 97 if Py_UNICODE_ISALPHA(code) else 0) << 8
+        # The range holds the vowel signs of South Asian scripts, which are no letters.
+        if 0x900 <= code < 0x10A0 or Py_UNICODE_ISALNUM(code):
+            traits |= _JOINS_WORD
+    _traits[code] = traits
+    return traits
 
 
 @cython.cfunc
@@ -315,13 +317,8 @@ def _joins_word(code: cython.uint) -> cython.bint:
 @cython.exceptval(check=False)
 def _kind_of(code: cython.uint) -> cython.uint:
     """One character that stands for all of its kind."""
-    if code < 128:
-        return cython.cast(cython.uint, _ascii_kinds[code])
-    if _is_han_or_kana(code):
-        return 72
-    if _is_hangul(code):
-        return 75
-    return 65 if Py_UNICODE_ISUPPER(code) else 97 if Py_UNICODE_ISALPHA(code) else code
+    kind: cython.uint = _traits[code] >> 8
+    return kind if kind else code
 
 
 @cython.cfunc
@@ -334,9 +331,7 @@ def _add_character_grams(count: cython.int, salt: cython.int) -> cython.int:
     for at in range(_length):
         code: cython.uint = _codes[at]
         window = window << 16 ^ code
-        size: cython.int = 4
-        if code >= 0x2E80:
-            size = 3 if _is_han_or_kana(code) else 2 if _is_hangul(code) else 4
+        size: cython.int = 4 - (_traits[code] & (_HAN | _HANGUL))
         if at >= size - 1:
             count = _add(count, _mix(seed + size, window << 16 * (4 - size)), at - size + 1, at)
     return count
@@ -371,11 +366,11 @@ def _add_words(
         code: cython.uint = _codes[at]
         key: cython.ulonglong = code
         at += 1
-        if _joins_word(code):
-            while _joins_word(_codes[at]):  # the last character is a space
+        if _traits[code] & _JOINS_WORD:
+            while _traits[_codes[at]] & _JOINS_WORD:  # the last character is a space
                 key = key * 0x1000193 + _codes[at]
                 at += 1
-        elif code == 32 or not (with_punctuation or _is_han_or_kana(code)):
+        elif code == 32 or not (with_punctuation or _traits[code] & _HAN):
             continue
         key = _mix(seed, key)
         count = _add(count, key, start, at - 1)
@@ -440,12 +435,7 @@ def _add_outline(count: cython.int, key: cython.ulonglong) -> cython.int:
 
 
 _ascii = cython.declare("unsigned char[256]")  # as it is read; in the second half, digits as 0
-_ascii_kinds = cython.declare("unsigned char[128]")
-_ascii_joins = cython.declare("unsigned char[128]")
 for _code in range(128):
-    _letter = chr(max(_code, 32))
-    _ascii[_code], _ascii[128 + _code] = ord(_letter), 48 if _letter.isdigit() else ord(_letter)
-    _ascii_kinds[_code] = (
-        65 if _letter.isupper() else 97 if _letter.islower() else _ascii[128 + _code]
-    )
-    _ascii_joins[_code] = _letter.isalnum()
+    _ascii[_code] = max(_code, 32)
+    _ascii[128 + _code] = 48 if 48 <= _code < 58 else _ascii[_code]
+    _new_traits(_code)

@@ -73,12 +73,13 @@ def _most_used(text: str) -> cython.int:
     at: cython.Py_ssize_t
     script: cython.int
     best: cython.int = 0
+    most: cython.int = 0
     memset(_totals, 0, cython.sizeof(_totals))
     for at in range(min(len(text), 1000)):
         code: cython.uint = PyUnicode_READ(kind, data, at)
         if code < 0x10000:
             _totals[_script_of[code]] += 1
     for script in range(32):
-        if _totals[script] * _worth[script] > _totals[best] * _worth[best]:
-            best = script
+        if _totals[script] * _worth[script] > most:
+            best, most = script, _totals[script] * _worth[script]
     return best

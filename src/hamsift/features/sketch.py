@@ -39,7 +39,8 @@ def sketch_of_example(example: bytes) -> bytes:
         _least[numbers[at] & 63] = min(_least[numbers[at] & 63], numbers[at] >> 6)
     for at in range(64):
         _sketch[at] = 0 if _least[at] >> 31 else _least[at] % 255 + 1
-    return bytes(PyBytes_FromStringAndSize(cython.cast(cython.p_char, _sketch), 64))
+    sketch: bytes = PyBytes_FromStringAndSize(cython.cast(cython.p_char, _sketch), 64)
+    return sketch
 
 
 def likeness(first: bytes, second: bytes) -> float:

@@ -134,7 +134,7 @@ class _Splitter:
             if data[at] == 10 or (data[at] == 13 and following == at + 2):
                 return following
             may_match: cython.bint = following - at > 8 and (
-                data[at + 2] in b"MSIG" if data[at] == ord("X") else data[at + 8] == ord("L")
+                data[at + 3] in b"otMm" if data[at] == ord("X") else data[at + 8] == ord("L")
             )
             if may_match and (found := _STATE.match(self._buffer, at, min(end, at + _BLOCK))):
                 state.setdefault(found[1], found[2])

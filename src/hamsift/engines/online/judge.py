@@ -8,9 +8,10 @@ import cython
 from cython.cimports.libc.math import exp
 
 from hamsift.document import Document
-from hamsift.engines.online import caution, padding
+from hamsift.engines.online.caution import LOWEST_LINE, foreign_line, is_foreign, spam_line
 from hamsift.engines.online.learner import Learner
 from hamsift.engines.online.memory import Memory, Profile
+from hamsift.engines.online.padding import end_of, handicap, is_long
 from hamsift.features.hashing import example_of, key_of
 from hamsift.features.origin import may_quote, origin_of
 from hamsift.features.scripts import NAMES, script_of
@@ -60,7 +61,7 @@ class Judge:
         self._shared = memory.shared
         self._ham_score = settings.ham_score
         self._has_own_line = not math.isnan(settings.spam_score)
-        self._lowest_line = settings.spam_score if self._has_own_line else caution.LOWEST_LINE
+        self._lowest_line = settings.spam_score if self._has_own_line else LOWEST_LINE
 
     def verdict(self, document: Document, scope: str) -> Verdict:
         self._own = self._memory.profile(scope) if scope else None
@@ -149,7 +150,7 @@ class Judge:
     def _is_padded(self) -> cython.bint:
         """Whether one end of a long text is spam. If so, that end becomes the case in hand."""
         whole, features, route = self._document, self._features, self._route
-        if route < _HAMMY_ROUTE or not padding.is_long(features):
+        if route < _HAMMY_ROUTE or not is_long(features):
             return False
         if not (taken := self._learner.spammy_end(features)):
             return False
@@ -158,8 +159,8 @@ class Judge:
             if self._memory.near_copies(profile, sketch, False, _BEYOND_BOILERPLATE):
                 return False
         before = (self._score, self._learned, self._reason)
-        self._weigh(padding.end_of(whole, features, taken))
-        self._score -= padding.handicap(self._shared, route)
+        self._weigh(end_of(whole, features, taken))
+        self._score -= handicap(self._shared, route)
         if self._score > before[0] and self._is_over_the_line():
             self._reason = f"judged by its {'start' if taken > 0 else 'end'} alone"
             return True
@@ -181,17 +182,17 @@ class Judge:
         if self._own and score > self._line(self._own, script) + _OWN_CAUTION:
             return True
         self._reason = "not far enough from ham, for the amount of ham learned"
-        if script and caution.is_foreign(self._shared, script):
+        if script and is_foreign(self._shared, script):
             self._reason = f"too little ham in {NAMES[script]} script has been learned to be sure"
         return False
 
     @cython.cfunc
     def _line(self, profile: Profile, script: int) -> cython.double:
-        if caution.is_foreign(profile, script):
-            return caution.foreign_line(profile, self._learner.route)  # of the shared weights
+        if is_foreign(profile, script):
+            return foreign_line(profile, self._learner.route)  # of the shared weights
         if self._has_own_line:
             return self._lowest_line
-        return caution.spam_line(profile, script, self._is_terse)
+        return spam_line(profile, script, self._is_terse)
 
     @cython.cfunc
     def _profiles(self) -> tuple[Profile, ...]:
