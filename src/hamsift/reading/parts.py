@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import cython
-from cython.cimports.cpython.bytearray import PyByteArray_FromStringAndSize, PyByteArray_Resize
 from cython.cimports.libc.string import memchr
 
 from hamsift.errors import MessageError
@@ -96,7 +95,7 @@ class _Parser:
         self.raw = raw
         self.size = len(raw)
         self.text_end = self.trimmed(0, self.size)
-        self.open, self.block = {}, PyByteArray_FromStringAndSize(cython.NULL, 4000)
+        self.open, self.block = {}, bytearray(4000)
 
     @cython.cfunc
     def part(self, depth: cython.Py_ssize_t, media_type: str) -> Part:
@@ -287,7 +286,7 @@ class _Parser:
     ) -> cython.void:
         needed: cython.Py_ssize_t = self.filled + min(end - start, 2 * _LONGEST_FIELD) + 4
         if needed > len(self.block):
-            PyByteArray_Resize(self.block, 2 * needed)
+            self.block += bytes(needed)
         block: cython.p_char = self.block
         at: cython.Py_ssize_t = self.unfold(start, value_start - 1, block, self.filled)
         block[at], block[at + 1] = 58, 32

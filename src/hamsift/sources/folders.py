@@ -82,16 +82,22 @@ def _read_entry(
     try:
         if entry.is_dir():
             items = _walk(entry.path, options, note, seen)
-        elif entry.stat().st_size and entry.is_file():
+        elif entry.is_file():
             items = read_file(entry.path, options, note, is_regular=True)
         else:
+            entry.stat()  # which fails for a link to nothing
             return
         for item in items:
             yield item._replace(label=label) if label and not item.label else item
     except SourceError as error:
-        yield Item(entry.path, None, error=str(error).removeprefix(f"{entry.path}: "))
+        if not _is_empty(entry.path):  # asked only now, to spare each good file a system call
+            yield Item(entry.path, None, error=str(error).removeprefix(f"{entry.path}: "))
     except OSError as error:
         yield Item(entry.path, None, error=reason(error))
+
+
+def _is_empty(path: str) -> bool:
+    return os.path.isfile(path) and not os.path.getsize(path)
 
 
 def _is_maildir(path: str) -> bool:
