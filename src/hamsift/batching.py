@@ -62,8 +62,13 @@ def on_successes(
 
 
 def has_failures(attempts: list[Task | MessageError]) -> bool:
-    # By type, which is several times quicker than asking each.
-    return any(issubclass(kind, MessageError) for kind in set(map(type, attempts)))
+    usual = None  # comparing types is several times quicker than `isinstance`
+    for each in attempts:
+        if type(each) is not usual:
+            if isinstance(each, MessageError):
+                return True
+            usual = type(each)
+    return False
 
 
 @cython.cfunc

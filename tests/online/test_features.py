@@ -72,7 +72,9 @@ def test_only_the_first_of_a_mailing_lists_headers_is_read_for_words():
     assert route("cats", "cats@example.org") != route("dogs", "cats@example.org")
 
 
-@pytest.mark.parametrize(("filler", "start", "end"), [("word ", 2000, 1000), ("文字，", 500, 250)])
+@pytest.mark.parametrize(
+    ("filler", "start", "end"), [("word ", 3000, 1000), ("文字，", 600, 200), ("글자 ", 1500, 500)]
+)
 def test_a_long_text_is_read_at_both_ends(filler, start, end):
     text = f"first{filler * 5000}last"
     assert readable_text(Document(text)) == f"{text[:start]} {text[-end:]}"

@@ -22,13 +22,13 @@ from hamsift.reading.folding import fold
 from hamsift.reading.letters import describe
 
 # A long text is read at both ends, so that padding at one cannot push the rest out of sight.
-_WORDS_START = cython.declare(cython.int, 2000)
+_WORDS_START = cython.declare(cython.int, 3000)
 _WORDS_END = cython.declare(cython.int, 1000)
 _CHARACTERS_START = cython.declare(cython.int, 700)
 _CHARACTERS_END = cython.declare(cython.int, 200)
 _STYLE_START = cython.declare(cython.int, 900)
 _SHAPE_START = cython.declare(cython.int, 300)
-_MARKUP_START = cython.declare(cython.int, 800)
+_MARKUP_START = cython.declare(cython.int, 1200)
 _HEADER_START = cython.declare(cython.int, 160)  # of each, since signatures are long and random
 _ALL_HEADERS = cython.declare(cython.int, 3000)
 _LIST_PREFIX = cython.declare(cython.ulonglong, int.from_bytes(b"list-"))
@@ -153,16 +153,20 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
 
 @cython.cfunc
 def _terseness(text: str) -> cython.int:
-    """4 for a long text in Chinese, Japanese or Korean, whose characters say more; else 1."""
+    """How many letters a character is worth, judged by a sample: less of such a text is read."""
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
-    lead: cython.int = 0
+    han: cython.int = 0
+    hangul: cython.int = 0
+    total: cython.int = 0
     at: cython.Py_ssize_t = len(text) - 1 if kind > 1 and len(text) > 200 else -1
     while at >= 0:
         code: cython.uint = PyUnicode_READ(kind, data, at)
-        lead += 2 * (_script(code) != 0) - (code > 32)
+        han += _script(code) == _HAN
+        hangul += _script(code) == _HANGUL
+        total += code > 32
         at -= 1 + len(text) // 64
-    return 4 if lead > 0 else 1
+    return 5 if 2 * han > total else 2 if 2 * hangul > total else 1
 
 
 @cython.cfunc

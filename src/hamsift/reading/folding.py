@@ -78,6 +78,7 @@ def _code(cell: cython.uint) -> cython.uint:
 
 
 @cython.final
+@cython.freelist(4)
 @cython.cclass
 class _Text:
     memory: cython.p_uint

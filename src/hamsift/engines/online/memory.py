@@ -182,9 +182,10 @@ class Memory:
             sketch, _salt(profile.place, is_spam) if profile else _CROWD
         ):
             lesson = self.lessons.read(self.lessons.place(number))
-            is_theirs = profile is None or lesson.reporter == profile.place
             alike = likeness(sketch, lesson.sketch)
-            if is_theirs and lesson.is_spam == is_spam and alike >= least:
+            if alike < least or lesson.is_spam != is_spam:
+                continue
+            if profile is None or lesson.reporter == profile.place:
                 copies.append((alike, lesson))
         return copies
 

@@ -118,7 +118,8 @@ class RecordFile(Generic[Record]):
         return self.file.reaching(end)[offset:end]
 
     def read(self, offset: int) -> Record:
-        return tuple.__new__(self._shape, self._layout.unpack(self.view(offset)))
+        data = self.file.reaching(offset + self._layout.size)
+        return tuple.__new__(self._shape, self._layout.unpack_from(data, offset))
 
     def write(self, offset: int, record: Record) -> None:
         # Packing in place would first clear the record, in full view of readers.
