@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from benchmarks.crowd import simulate
+from benchmarks.crowd import ham_lost, simulate
 from hamsift.evaluation.measures import measure
 from hamsift.evaluation.replay import Judged, replay, throw_away_filter
 from hamsift.filter import report_of
@@ -70,6 +70,13 @@ def test_little_ham_is_lost_when_folders_are_taught_one_by_one(corpus, name):
         found = measure([Judged("", r.label, *v[:3]) for r, v in zip(later, verdicts, strict=True)])
         assert found.ham_lost_percent <= LIMITS[name][1]
         assert found.spam_missed_percent < 90
+
+
+def test_little_ham_is_lost_when_one_user_teaches_everything(corpus, name):
+    reports = reports_in(corpus(name))
+    hams = sum(report.label == "ham" for report in reports[len(reports) // 2 :])
+    lost = int(ham_lost(reports, "alice").split()[0])
+    assert 100 * lost / hams <= LIMITS[name][1]
 
 
 def test_a_crowd_teaches_well_and_liars_do_little_harm(corpus):

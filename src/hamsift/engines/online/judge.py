@@ -26,7 +26,7 @@ _FORGED_ROUTE = cython.declare(cython.double, 0.2)
 _TERSE, _TERSE_LENGTH = 0.7, 30
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, _BEYOND_BOILERPLATE = 0.4, 0.8
-_OWN_CAUTION = 0.06  # a user's own weights have no Bayes counts to check them
+_OWN_CAUTION = 0.1  # a user's own weights have no Bayes counts to check them
 LEAST_SPAM_SCORE = -0.5  # well above the scores of senders known for ham
 _new_tuple = tuple.__new__  # several times quicker than a NamedTuple's constructor
 
