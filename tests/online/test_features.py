@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -78,3 +79,10 @@ def test_only_the_first_of_a_mailing_lists_headers_is_read_for_words():
 def test_a_long_text_is_read_at_both_ends(filler, start, end):
     text = f"first{filler * 5000}last"
     assert readable_text(Document(text)) == f"{text[:start]} {text[-end:]}"
+
+
+@pytest.mark.parametrize("text", ["오늘 저녁에 같이 밥 먹을까요", "Café à Việt Nam", "ありがとう"])
+def test_letters_saved_in_pieces_give_the_same_features(text):
+    apart = normalize("NFD", text)
+    assert apart != text
+    assert example_of(Document(apart, apart)) == example_of(Document(text, text))

@@ -18,7 +18,7 @@ from cython.cimports.libc.string import memmove, memset
 
 from hamsift.document import Document
 from hamsift.features import views
-from hamsift.reading.folding import fold
+from hamsift.reading.folding import composed, fold
 from hamsift.reading.letters import describe
 
 # A long text is read at both ends, so that padding at one cannot push the rest out of sight.
@@ -72,7 +72,16 @@ _latin = cython.declare("unsigned char[0x110000]")
 
 def readable_text(document: Document) -> str:
     """The subject and the text as typed, less the middle of a long one."""
-    text: str = f"{document.subject}\n{document.text}" if document.subject else document.text
+    return _both_ends(_whole_text(document))
+
+
+@cython.cfunc
+def _whole_text(document: Document) -> str:
+    return composed(f"{document.subject}\n{document.text}" if document.subject else document.text)
+
+
+@cython.cfunc
+def _both_ends(text: str) -> str:
     terseness: cython.int = _terseness(text)
     start: cython.Py_ssize_t = _WORDS_START // terseness
     end: cython.Py_ssize_t = len(text) - _WORDS_END // terseness
@@ -109,14 +118,15 @@ def key_of(text: str) -> int:
 def _hash(document: Document, tracing: cython.bint) -> cython.int:
     """Fill `_example`. This and the `_add` functions return how much of it is in use."""
     global _tracing
-    typed: str = readable_text(document)
+    whole: str = _whole_text(document)
+    typed: str = _both_ends(whole)
     folded: str = fold(typed)
     _meet_letters(typed)
     markup: str = document.markup
     if document.attachments:
         markup = f"{' '.join(document.attachments)[:200]} {markup}"
     is_mail: cython.bint = document.is_mail
-    size: cython.Py_ssize_t = len(document.text) + len(document.subject)
+    size: cython.Py_ssize_t = len(whole) - bool(document.subject)
     headers: str = document.headers
     _tracing = tracing  # no Python runs from here on, so no other thread can
     count: cython.int = _VIEWS

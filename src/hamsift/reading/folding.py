@@ -29,7 +29,8 @@ _INVISIBLE = cython.declare(cython.uint, letters.INVISIBLE)
 _COMPOSITE = cython.declare(cython.uint, letters.COMPOSITE)
 
 # Few marks at a time, because normalising a long run of them takes quadratic time.
-_COMPOSED = r"(?s).[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{1,4}|[\ufb00-\ufb06İ]"
+_MARKED = r"(?s).[\u0300-\u036f\u1161-\u11ff\u3099\u309a]{1,4}"
+_COMPOSED = _MARKED + r"|[\ufb00-\ufb06İ]"
 
 # By code point; 0 until first seen.
 _cells = cython.declare(cython.uint[0x110000])  # type: ignore[misc, valid-type]
@@ -48,6 +49,19 @@ def fold(text: str) -> str:
             spread.replace_imitations(True)
         spread.end_sigmas()
     return spread.finished()
+
+
+def composed(text: str) -> str:
+    """The text with its accents and Hangul letters joined up, which macOS may save apart."""
+    if PyUnicode_KIND(text) == 1:
+        return text
+    has_marks: cython.bint = False
+    character: cython.Py_UCS4
+    for character in text:
+        code: cython.uint = ord(character)
+        has_marks |= (code >= 0x300) & (code < 0x370) | (code > 0x1160) & (code < 0x1200)
+        has_marks |= (code == 0x3099) | (code == 0x309A)
+    return re.sub(_MARKED, _composed, text) if has_marks else text
 
 
 def _composed(found: re.Match[str]) -> str:
