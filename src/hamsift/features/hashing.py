@@ -292,11 +292,13 @@ def _meet_letters(text: str) -> None:
     at: cython.Py_ssize_t
     for at in range(min(len(text), _STYLE_START) if kind > 1 else 0):
         code: cython.uint = PyUnicode_READ(kind, data, at)
-        if not _latin[code]:
+        if _latin[code]:
+            continue
+        letter = ""
+        if code >= 0x180 and not _script(code):
             plain, _, imitated = describe(chr(code))
             letter = (imitated or plain).upper() if chr(code).isupper() else imitated or plain
-            passes = code >= 0x180 and letter.isascii() and letter.isalpha()
-            _latin[code] = ord(letter) if passes else 1
+        _latin[code] = ord(letter) if letter.isascii() and letter.isalpha() else 1
 
 
 @cython.cfunc

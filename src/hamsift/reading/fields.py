@@ -36,20 +36,16 @@ def text_of(value: str, label: str | None = None) -> str:
     pieces: list[str] = []
     # Adjacent words are decoded together, since a character may be split between them.
     pending, charset, end = b"", "", 0
-    while end < len(value) and (word := _ENCODED_WORD.search(value, end)):
-        named, encoding, payload = word.groups()
-        start, after = word.span()
-        between: str = value[end:start]
-        apart = bool(between and between.strip(" "))
-        if apart or named.lower() != charset:
-            if pending:
-                pieces.append(decode(pending, charset))
-            if apart:
-                pieces.append(raw_text(between, label))
-            pending, charset = b"", named.lower()
-        data: bytes = payload.encode("latin-1")
-        pending += from_base64(data) if encoding in "bB" else a2b_qp(data, header=True)
-        end = after
+    for word in _ENCODED_WORD.finditer(value):
+        between = value[end : word.start()]
+        apart = bool(between.strip(" "))
+        if apart or word[1].lower() != charset:
+            pieces.append(decode(pending, charset) if pending else "")
+            pieces.append(raw_text(between, label) if apart else "")
+            pending, charset = b"", word[1].lower()
+        payload = word[3].encode("latin-1")
+        pending += from_base64(payload) if word[2] in "bB" else a2b_qp(payload, header=True)
+        end = word.end()
         if len(pieces) > _MOST_PIECES:
             break
     pieces += decode(pending, charset), raw_text(value[end:], label)

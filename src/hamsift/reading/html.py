@@ -196,7 +196,7 @@ class _Page:
     attributes_left: cython.Py_ssize_t
 
     def __init__(self, sheet: Stylesheet | None, length: cython.Py_ssize_t) -> None:
-        self.attributes_left = min(20 * length, 3 * length + 5_000_000)
+        self.attributes_left = min(20 * length, length + 5_000_000)
         self.sheet, self.rules = sheet, sheet.rules if sheet else {}
         self.shown, self.hidden, self.markup = _Writer(), _Writer(), _Writer()
         self.top, self.found = _Open(), {}
@@ -216,7 +216,7 @@ class _Page:
     def characters(self, text: str, /) -> None:
         if self.in_code:
             return
-        if _is_blank(text):
+        if text.isspace():
             if self.top.shows >= _SPACE:
                 self.shown.part(10 if self.top.preformatted and "\n" in text else 32)
         elif self.top.shows == _LEGIBLE:
@@ -358,15 +358,6 @@ class _Page:
 def _kind(attribute: str) -> cython.int:
     kind: cython.int = _KINDS.get(attribute, 0)
     return kind
-
-
-@cython.cfunc
-def _is_blank(text: str) -> cython.bint:
-    character: cython.Py_UCS4
-    for character in text:  # noqa: SIM110
-        if not character.isspace():
-            return False
-    return True
 
 
 @cython.cfunc

@@ -182,10 +182,9 @@ class Memory:
             sketch, _salt(profile.place, is_spam) if profile else _CROWD
         ):
             lesson = self.lessons.read(self.lessons.place(number))
+            is_theirs = profile is None or lesson.reporter == profile.place
             alike = likeness(sketch, lesson.sketch)
-            if alike < least or lesson.is_spam != is_spam:
-                continue
-            if profile is None or lesson.reporter == profile.place:
+            if is_theirs and lesson.is_spam == is_spam and alike >= least:
                 copies.append((alike, lesson))
         return copies
 
@@ -200,9 +199,5 @@ def _key(kind: cython.ulonglong, value: cython.ulonglong) -> cython.ulonglong:
     return (value * cython.cast(cython.ulonglong, 0x9E3779B97F4A7C15)) >> 3 << 3 | 4 | kind
 
 
-@cython.cfunc
-def _identity_key(identity: bytes) -> cython.ulonglong:
-    start: cython.ulonglong = 0
-    for byte in identity[:8]:
-        start = start << 8 | byte
-    return _key(_IDENTITY, start)
+def _identity_key(identity: bytes) -> int:
+    return _key(_IDENTITY, int.from_bytes(identity[:8]))
