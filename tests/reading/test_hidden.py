@@ -139,3 +139,9 @@ def test_text_stays_hidden_where_the_parser_would_repeat_long_attributes():
     swelling = f"<p><b title='{'x' * 5000}'>" + "<p>a" * 1000
     read = read_html(f"{swelling}<i hidden>secret</i>")
     assert (read.text.count("a"), read.hidden) == (1000, "secret")
+
+
+def test_an_option_that_the_parser_would_copy_many_times_is_read():
+    copies = "<button><selectedcontent></selectedcontent></button>" * 500
+    option = f"<option selected><span title={'x' * 1_000_000}>first</span></option>"
+    assert read_html(f"<select>{copies}{option}</select>last").text.split() == ["first", "last"]

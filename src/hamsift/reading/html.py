@@ -69,8 +69,12 @@ _RARER = cython.declare(cython.int, 6)  # the other ones that bear on looks
 _KINDS = cython.declare(dict, {"style": _STYLE, "class": _CLASS, "size": _SIZE, "color": _COLOR})
 _KINDS |= dict.fromkeys(("alt", "title", "summary", "value", "aria-label", "placeholder"), _PROSE)
 _KINDS |= dict.fromkeys(("href", "bgcolor", "id", "hidden", "background", "text", "link"), _RARER)
-# The parser repeats these in each later block until they are closed, attributes and all.
-_REPEATED = r"(?ai)(</?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])"
+# The parser repeats these in each later block until they are closed, attributes and all. Into the
+# last it copies a whole option.
+_REPEATED = (
+    r"(?ai)(</?)(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u|selectedcontent)"
+    r"(?=[\s/>])"
+)
 
 
 class _Swollen(Exception):
