@@ -11,8 +11,8 @@ import pytest
 
 from hamsift import Filter
 from hamsift.homes.layout import find_homes, folders_of
-from hamsift.homes.memory import Memory, open_memory
 from hamsift.homes.teaching import Run
+from hamsift.homes.tracker import HomesTracker, open_tracker
 from hamsift.report import SENT
 from tests.online.world import World, outcome
 
@@ -202,19 +202,19 @@ def test_a_run_that_is_killed_loses_nothing(homes, learn, monkeypatch):
     learn()
     move(rescued, homes / "alice")
     put(homes / "alice", mail("new"))
-    save = Memory.__init__
+    save = HomesTracker.__init__
 
-    def dying(memory, database):
-        save(memory, database)
-        memory.save = lambda: (database.commit(), 1 / 0)
+    def dying(tracker, database):
+        save(tracker, database)
+        tracker.save = lambda: (database.commit(), 1 / 0)
 
-    monkeypatch.setattr(Memory, "__init__", dying)
+    monkeypatch.setattr(HomesTracker, "__init__", dying)
     with (
         Filter() as spam_filter,
-        open_memory(spam_filter.folder, dry_run=False) as memory,
+        open_tracker(spam_filter.folder, dry_run=False) as tracker,
         pytest.raises(ZeroDivisionError),
     ):
-        Run(spam_filter, memory, print).learn(find_homes([str(homes)], []), 1, lambda: None)
+        Run(spam_filter, tracker, print).learn(find_homes([str(homes)], []), 1, lambda: None)
     assert lessons() == [("alice", "rescued", "spam")]
     learn()
     assert lessons() == [("alice", "new", "ham"), ("alice", "rescued", "ham")]

@@ -14,9 +14,9 @@ from hamsift.report import Report
 from hamsift.verdict import Verdict
 lazy from hamsift.imap.account import ImapSettings, TryLater
 lazy from hamsift.imap.mailbox import open_mailbox
-lazy from hamsift.imap.memory import open_memory
 lazy from hamsift.imap.running import catch_up, watch
 lazy from hamsift.imap.task import Outcome, Task
+lazy from hamsift.imap.tracker import open_tracker
 
 if TYPE_CHECKING:
     from hamsift.imap.folders import Folders
@@ -71,9 +71,9 @@ def run(arguments: Namespace) -> int:
     with open_filter(arguments, create=True) as spam_filter:
         account = spam_filter.settings.section("imap", ImapSettings)._replace(**given)
         account.check()
-        with open_memory(spam_filter.folder, account, dry_run=dry_run) as memory:
+        with open_tracker(spam_filter.folder, account, dry_run=dry_run) as tracker:
             on_spam = _show_spam if dry_run else lambda *_: None
-            task = Task(spam_filter, memory, arguments.user, dry_run, on_spam, _show_set_aside)
+            task = Task(spam_filter, tracker, arguments.user, dry_run, on_spam, _show_set_aside)
             if arguments.watch:
                 watch(account, task, _show_news, say)
             return _run_once(account, task)

@@ -11,8 +11,8 @@ from hamsift.cli.terminal import ProgressBar, counted, printable, say
 from hamsift.errors import SettingsError, SourceError
 from hamsift.homes.copies import Copies
 from hamsift.homes.layout import Home, find_homes, folders_of
-from hamsift.homes.memory import open_memory
 from hamsift.homes.teaching import Run
+from hamsift.homes.tracker import open_tracker
 from hamsift.sources.special_folders import Kind, label_of
 from hamsift.store.location import local_folder, location_of
 from hamsift.system.parallel import cores
@@ -45,9 +45,9 @@ def _with_owners(homes: list[Home], user: str | None) -> list[Home]:
 def _learn(homes: list[Home], arguments: Namespace, errors: int) -> int:
     with (
         open_filter(arguments, create=True) as spam_filter,
-        open_memory(spam_filter.folder, dry_run=False) as memory,
+        open_tracker(spam_filter.folder, dry_run=False) as tracker,
     ):
-        this = Run(spam_filter, memory, say)
+        this = Run(spam_filter, tracker, say)
         with ProgressBar("learning") as progress:
             this.learn(homes, cores(), progress)
         doubted = this.set_aside()
@@ -85,13 +85,13 @@ def _learn(homes: list[Home], arguments: Namespace, errors: int) -> int:
 def _show_plan(homes: list[Home], arguments: Namespace, errors: int) -> int:
     """Makes no store."""
     plan, totals = [], Counter[str]()
-    with open_memory(local_folder(location_of(arguments.store)), dry_run=True) as memory:
+    with open_tracker(local_folder(location_of(arguments.store)), dry_run=True) as tracker:
         for home in homes:
             lines = [f"{home.owner or 'the operator'}: {home.path}"]
             try:
                 for folder in folders_of(home):
                     use = _use_of(folder.kind)
-                    new = sum(1 for _ in Copies(memory).new_in(home, folder)) if use else 0
+                    new = sum(1 for _ in Copies(tracker).new_in(home, folder)) if use else 0
                     totals[use] += new
                     lines.append(f"  {folder.name}: {f'{new:,} {use}' if use else 'left out'}")
                     plan.append({"user": home.owner, "path": folder.path, "use": use, "new": new})

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hamsift.errors import MessageError
 from hamsift.homes.layout import Folder, Home
-from hamsift.homes.memory import Memory, key_of
+from hamsift.homes.tracker import HomesTracker, fingerprint
 from hamsift.reading.identity import identify
 from hamsift.sources import SourceOptions
 from hamsift.sources.folders import maildir_name
@@ -48,18 +48,18 @@ class Copy(NamedTuple):
 
 
 class Copies:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, tracker: HomesTracker) -> None:
+        self._tracker = tracker
         # The places that stand for whole mboxes, as they were when they were read to the end.
         self.finished: list[tuple[int, int]] = []
 
     def new_in(self, home: Home, folder: Folder) -> Iterator[Copy]:
         """Raises OSError or SourceError."""
-        key = key_of(home.owner, folder.path)
-        earlier, present = self._memory.names_in(key), set()
+        key = fingerprint(home.owner, folder.path)
+        earlier, present = self._tracker.names_in(key), set()
         if not folder.is_maildir:
             status = os.stat(folder.path)
-            state = key_of(status.st_size, status.st_mtime_ns)
+            state = fingerprint(status.st_size, status.st_mtime_ns)
             if state in earlier or not status.st_size:
                 return
         for found in (_files if folder.is_maildir else _mails)(folder):
@@ -67,10 +67,10 @@ class Copies:
             if folder.kind == "inbox" and not is_read:
                 continue
             # Filed mail is looked at again once it has been read, since that may make it ham.
-            present.add(name := key_of(unique, is_read and label_of(folder.kind) == "ham"))
+            present.add(name := fingerprint(unique, is_read and label_of(folder.kind) == "ham"))
             if name not in earlier:
                 yield Copy(content, source, home.owner, folder.kind, (key, name), is_read, error)
-        self._memory.note_gone(key, earlier - present)
+        self._tracker.note_gone(key, earlier - present)
         if not folder.is_maildir:
             self.finished.append((key, state))
 

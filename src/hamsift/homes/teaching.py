@@ -11,7 +11,7 @@ from hamsift.errors import MessageError, SettingsError, SourceError
 from hamsift.filter import Filter, report_of
 from hamsift.homes.copies import Copies, Copy, head_of, header
 from hamsift.homes.layout import Folder, Home, folders_of
-from hamsift.homes.memory import Lesson, Memory, key_of
+from hamsift.homes.tracker import HomesTracker, Lesson, fingerprint
 from hamsift.ledger.base import Entry
 from hamsift.report import Report, Reporter
 from hamsift.sources.special_folders import label_of
@@ -26,11 +26,13 @@ _HOMES_AT_ONCE = 16
 class Run:
     """`counts` has "spam", "ham", "replaced", "known", "sent", "verdicts" and "errors"."""
 
-    def __init__(self, spam_filter: Filter, memory: Memory, tell: Callable[[str], object]) -> None:
+    def __init__(
+        self, spam_filter: Filter, tracker: HomesTracker, tell: Callable[[str], object]
+    ) -> None:
         self.counts: Counter[str] = Counter()
-        self._filter, self._memory, self._tell = spam_filter, memory, tell
+        self._filter, self._tracker, self._tell = spam_filter, tracker, tell
         self._reporters = spam_filter.backend.setup().reporters
-        self._copies = Copies(memory)
+        self._copies = Copies(tracker)
         self._on_the_way: deque[tuple[Copy, int]] = deque()
         self._sent_folders: list[tuple[Home, list[Folder]]] = []
 
@@ -41,8 +43,8 @@ class Run:
         reports = itertools.chain.from_iterable(itertools.starmap(self._lessons, pages))
         for outcome in self._filter.learn_each(reports):
             copy, key = self._on_the_way.popleft()
-            self._memory.note_read([copy.place])
-            self._memory.note_stored(key, copy.label)
+            self._tracker.note_read([copy.place])
+            self._tracker.note_stored(key, copy.label)
             if isinstance(outcome, MessageError):
                 self._complain(copy.source, outcome)
             else:
@@ -50,24 +52,24 @@ class Run:
             progress()
         for home, folders in self._sent_folders:
             self._learn_sent(home, folders)
-        self._memory.note_read(self._copies.finished)
-        self._memory.save()
+        self._tracker.note_read(self._copies.finished)
+        self._tracker.save()
 
     def set_aside(self) -> list[tuple[Report, str]]:
         """The presumed lessons that the rest contradict, with their sources where known."""
 
         def is_presumed(report: Report) -> bool:
-            lesson = self._memory.lesson(self._key(report))
+            lesson = self._tracker.lesson(self._key(report))
             return lesson is not None and lesson.label == report.label and lesson.stage != "settled"
 
-        if not self._memory.has_unchecked():
+        if not self._tracker.has_unchecked():
             return []
         doubted = self._filter.set_aside(is_presumed)
         for report in doubted:
-            self._memory.note_lesson(self._key(report), Lesson(report.label, "settled", True))
-        self._memory.note_checked()
-        self._memory.save()
-        return [(report, self._memory.source(self._key(report))) for report in doubted]
+            self._tracker.note_lesson(self._key(report), Lesson(report.label, "settled", True))
+        self._tracker.note_checked()
+        self._tracker.save()
+        return [(report, self._tracker.source(self._key(report))) for report in doubted]
 
     # Reading
 
@@ -113,7 +115,7 @@ class Run:
                         yield head_of(raw)
 
         self.counts["sent"] += self._filter.learn_sent(heads(), home.owner or None)["learned"]
-        self._memory.note_read(places)
+        self._tracker.note_read(places)
 
     def _lessons(
         self, copies: list[Copy], results: list[tuple[Report, Label | None] | MessageError | None]
@@ -125,23 +127,23 @@ class Run:
             if isinstance(result, MessageError):
                 self._complain(copy.source, result)
                 if isinstance(copy.content, bytes) or os.access(copy.content, os.R_OK):
-                    self._memory.note_read([copy.place])  # it would fail every night
+                    self._tracker.note_read([copy.place])  # it would fail every night
             elif result:
                 report, key = result[0], self._key(result[0])
                 if lesson := self._meaning(copy, result[1], key, key in reported):
-                    self._memory.note_lesson(key, lesson, copy.source)
+                    self._tracker.note_lesson(key, lesson, copy.source)
                     self._on_the_way.append((copy._replace(content=""), key))  # it may be large
                     reports.append(report._replace(time=time.time()))
                 else:
-                    self._memory.note_read([copy.place])
-        self._memory.save()
+                    self._tracker.note_read([copy.place])
+        self._tracker.save()
         return reports
 
     def _meaning(
         self, copy: Copy, delivered_as: Label | None, key: int, is_reported: bool
     ) -> Lesson | None:
         """Mail that is not where it was, or where its verdict put it, was moved by its owner."""
-        earlier, label = self._memory.lesson(key), copy.label
+        earlier, label = self._tracker.lesson(key), copy.label
         if earlier is None and not is_reported:
             if label == delivered_as == "spam":
                 self.counts["verdicts"] += 1
@@ -160,7 +162,7 @@ class Run:
         return None
 
     def _key(self, report: Report | Entry) -> int:
-        return key_of(*self._reporters.current(report.reporter), report.identity)
+        return fingerprint(*self._reporters.current(report.reporter), report.identity)
 
     def _complain(self, source: str, problem: Exception) -> None:
         self.counts["errors"] += 1

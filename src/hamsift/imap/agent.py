@@ -1,6 +1,6 @@
 """One round over a mailbox: list what is new, learn what its owner did, and move the spam.
 
-Safe to kill anywhere: a message waits in the memory from when it is listed until its lesson has
+Safe to kill anywhere: a message waits in the tracker from when it is listed until its lesson has
 been learned, which can be done twice.
 """
 
@@ -11,11 +11,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from hamsift.imap.folders import INBOX, Folders
 from hamsift.imap.mailbox import Mail, Mailbox, Status, pages
 from hamsift.imap.meaning import Arrival, Circumstances
-from hamsift.imap.memory import Cursor, Sighting
 from hamsift.imap.patience import Answer, Patience
 from hamsift.imap.sorting import Sorter
 from hamsift.imap.task import Outcome, Task
 from hamsift.imap.teaching import check_presumed, learn, learn_sent
+from hamsift.imap.tracker import Cursor, Sighting
 from hamsift.imap.waiting import Entry, Origin
 from hamsift.verdict import Label
 
@@ -33,12 +33,12 @@ class Round:
         self.outcome = Outcome()
         self.statuses: dict[str, Status] = {}  # of the folders that this round has listed
         self.review_seconds = 0.0
-        self._task, self._memory, self._waiting = task, task.memory, task.memory.waiting
+        self._task, self._tracker, self._waiting = task, task.tracker, task.tracker.waiting
         self._mailbox, self._folders = mailbox, folders
         self._patience = Patience(mailbox)
         self._sorter = Sorter(task, self.outcome, mailbox, self._patience)
-        self._memory.drop_unsaved()
-        started, self._is_trained = self._memory.first_run()
+        self._tracker.drop_unsaved()
+        started, self._is_trained = self._tracker.first_run()
         self._known = Circumstances(
             mailbox.account.login, started, mailbox.leaves_mail_alone, self._is_gone
         )
@@ -47,7 +47,7 @@ class Round:
         """New mail comes first. `review` goes on to the other folders and to older mail, and
         `retry` to the messages that the server has refused.
         """
-        unchecked = self._memory.unchecked()
+        unchecked = self._tracker.unchecked()
         if not self._is_trained and unchecked.total() - unchecked["junk"] >= _ENOUGH_HAM:
             self._check_presumed()
         self._read_news()
@@ -69,22 +69,22 @@ class Round:
         if review and not self.outcome.has_more:
             self._learn_what_stayed()
         self.outcome.refusal = self._work_left()
-        self._memory.save()
+        self._tracker.save()
 
     # Listing
 
     def _list(self, folder: str) -> int:
         """Gives the number of UIDs that were handed out, to no message that is there now."""
         status = self._mailbox.status(folder)
-        has_met = self._is_trained and self._memory.has_met(folder)
+        has_met = self._is_trained and self._tracker.has_met(folder)
         old: Origin = "renumbered" if has_met else "found"
-        known = self._memory.cursor(folder, status)
+        known = self._tracker.cursor(folder, status)
         _, first, found_below = known or Cursor(status.validity, 1, status.next_uid)
         uids = self._mailbox.uids(folder, first, status.next_uid)
         if not known:
-            self._memory.note_renumbered(folder)
+            self._tracker.note_renumbered(folder)
         if not known or status.next_uid > first:
-            self._memory.set_cursor(folder, Cursor(status.validity, status.next_uid, found_below))
+            self._tracker.set_cursor(folder, Cursor(status.validity, status.next_uid, found_below))
         origins = ((uid, old if uid < found_below else "new") for uid in uids)
         self._waiting.add(folder, self._folders.role(folder), status.validity, origins)
         self.statuses[folder] = status
@@ -97,17 +97,17 @@ class Round:
         inbox_gaps, junk_gaps = self._list(INBOX), self._list(junk)
         unknown = self._waiting.without_outline(junk, refused=None)
         self._waiting.note_gone(junk, {*unknown} - self._mailbox.among(junk, unknown, "UNDELETED"))
-        ours = sum(map(len, self._memory.pending("moving", INBOX, self.statuses[INBOX].validity)))
+        ours = sum(map(len, self._tracker.pending("moving", INBOX, self.statuses[INBOX].validity)))
         has_gap = junk_gaps > ours and not self._skips_uids(junk_gaps - ours, inbox_gaps)
         if self._waiting.forget_unknown(junk) or has_gap:
             self._waiting.doubt_the_inbox()
-        self._memory.save()
+        self._tracker.save()
 
     def _skips_uids(self, junk_gaps: int, inbox_gaps: int) -> bool:
         """Whether gaps are too common to mean that mail came and went."""
         junk = self._folders.junk
         validity, next_uid, _ = self.statuses[junk]
-        uids = self._memory.latest_uids(junk, validity, _NUMBERING_SAMPLE)
+        uids = self._tracker.latest_uids(junk, validity, _NUMBERING_SAMPLE)
         lately = next_uid - uids[-1] - len(uids) if uids else 0
         return max(lately, junk_gaps) + inbox_gaps > 1 + len(uids) / 4
 
@@ -116,7 +116,7 @@ class Round:
         for folder in self._folders.kept:
             with self._patience.dispensable():
                 self._list(folder)
-        self._memory.save()
+        self._tracker.save()
         self.review_seconds += time.monotonic() - start
         for folder in self._folders.kept.keys() & self.statuses:
             self._outline(folder, refused=False)
@@ -144,7 +144,7 @@ class Round:
                 self._list(folder)
                 uids = self._waiting.without_outline(folder, _SLICE, refused=refused)
                 for answer in self._patience.ask(self._mailbox.heads, folder, pages(uids)):
-                    self._memory.note_download(sum(map(len, answer.found.values())))
+                    self._tracker.note_download(sum(map(len, answer.found.values())))
                     learn_sent(self._task, self.outcome, answer.found.values())
                     self._waiting.note_downloaded(folder, answer.found)
                     self._note(folder, answer)
@@ -184,10 +184,10 @@ class Round:
     def _note[Found](self, folder: str, answer: Answer[Found]) -> None:
         self._waiting.note_gone(folder, answer.gone)
         self._waiting.note_refused(folder, answer.refused)
-        self._memory.save()
+        self._tracker.save()
 
     def _allowance(self) -> float:
-        return self._mailbox.account.daily_megabytes * 1e6 - self._memory.downloaded_today()
+        return self._mailbox.account.daily_megabytes * 1e6 - self._tracker.downloaded_today()
 
     def _work_left(self) -> str:
         junk, kept, sent = self._folders
@@ -205,7 +205,7 @@ class Round:
         """Gives the UIDs of all but those whose earlier place the server would not show."""
         lessons, taken = [], set()
         for entry, mail in mails:
-            self._memory.note_download(len(mail.raw))
+            self._tracker.note_download(len(mail.raw))
             with self._patience.dispensable():
                 if lesson := self._remember(entry, mail):
                     lessons.append((mail.raw, lesson))
@@ -215,14 +215,14 @@ class Round:
 
     def _remember(self, entry: Entry, mail: Mail) -> Label | None:
         role = self._folders.role(entry.folder)
-        history = self._memory.history(mail.identity) or [*self._undownloaded(entry)]
+        history = self._tracker.history(mail.identity) or [*self._undownloaded(entry)]
         lesson, stage = Arrival(mail, entry.origin, history, self._known).meaning(role)
         if lesson:
-            self._memory.settle(mail.identity)
+            self._tracker.settle(mail.identity)
         if stage == "unjudged":
             self._sorter.hold(mail)
         place = (role, entry.folder, entry.validity, entry.uid)
-        self._memory.add(Sighting(mail.identity, mail.checksum, mail.arrived, *place, stage))
+        self._tracker.add(Sighting(mail.identity, mail.checksum, mail.arrived, *place, stage))
         return lesson
 
     def _undownloaded(self, entry: Entry) -> Iterator[Sighting]:
@@ -251,7 +251,7 @@ class Round:
         start = time.monotonic()
         for folder, status in self.statuses.items():
             with self._patience.dispensable():
-                for page in self._memory.pending("left", folder, status.validity):
+                for page in self._tracker.pending("left", folder, status.validity):
                     self._learn_if_kept(folder, {sighting.uid: sighting for sighting in page})
         self.review_seconds += time.monotonic() - start
 
@@ -262,30 +262,30 @@ class Round:
         for uid, sighting in page.items():
             since = (sighting.read_since or now) if uid in read else None
             if uid not in there:
-                self._memory.update([sighting._replace(stage="settled")])
+                self._tracker.update([sighting._replace(stage="settled")])
             elif since != sighting.read_since:
-                self._memory.update([sighting._replace(read_since=since)])
+                self._tracker.update([sighting._replace(read_since=since)])
             if since and now - since >= self._mailbox.account.kept_hours * 3600:
                 due.append(uid)
-        self._memory.save()
+        self._tracker.save()
         for mails, _, _ in self._patience.mails(folder, due if self._allowance() > 0 else ()):
             learn(self._task, self.outcome, [(mail.raw, "ham") for mail in mails.values()])
-            self._memory.note_download(sum(len(mail.raw) for mail in mails.values()))
-            self._memory.update(page[uid]._replace(stage="settled") for uid in mails)
-            self._memory.save()
+            self._tracker.note_download(sum(len(mail.raw) for mail in mails.values()))
+            self._tracker.update(page[uid]._replace(stage="settled") for uid in mails)
+            self._tracker.save()
             if self._allowance() <= 0:
                 break
 
     # Filtering
 
     def _has_unjudged(self) -> bool:
-        return any(self._memory.pending("unjudged", INBOX, self.statuses[INBOX].validity))
+        return any(self._tracker.pending("unjudged", INBOX, self.statuses[INBOX].validity))
 
     def _filter(self) -> None:
         while self._is_trained:
             validity, moved = self.statuses[INBOX].validity, self.outcome.counts["moved"]
             if self._has_unjudged():
-                if self._memory.unchecked()["junk"]:
+                if self._tracker.unchecked()["junk"]:
                     self._check_presumed()
                 with self._patience.dispensable():
                     self._sorter.judge(validity)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hamsift.imap.folders import Role
 from hamsift.imap.mailbox import MOVED, Mail
-from hamsift.imap.memory import PRESUMED_STAGES, Sighting, Stage
+from hamsift.imap.tracker import PRESUMED_STAGES, Sighting, Stage
 from hamsift.imap.waiting import Origin
 from hamsift.verdict import Label
 

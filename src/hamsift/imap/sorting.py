@@ -10,9 +10,9 @@ from hamsift.history.settings import history_settings, keeps_mail
 from hamsift.imap.folders import INBOX
 from hamsift.imap.mailbox import Mail, Mailbox, pages
 from hamsift.imap.meaning import TOUCHED
-from hamsift.imap.memory import Sighting, Stage
 from hamsift.imap.patience import Answer, Patience
 from hamsift.imap.task import Outcome, Task
+from hamsift.imap.tracker import Sighting, Stage
 from hamsift.reading import read
 
 _AT_HAND_BYTES = 32 << 20
@@ -22,7 +22,7 @@ class Sorter:
     """A move is noted before it is made, so a crash cannot make it look like the owner's."""
 
     def __init__(self, task: Task, outcome: Outcome, mailbox: Mailbox, patience: Patience) -> None:
-        self._task, self._memory, self._outcome = task, task.memory, outcome
+        self._task, self._tracker, self._outcome = task, task.tracker, outcome
         self._mailbox, self._patience = mailbox, patience
         self._at_hand: dict[int, Mail] = {}
         self._room = _AT_HAND_BYTES
@@ -35,7 +35,7 @@ class Sorter:
             self._room -= len(mail.raw)
 
     def judge(self, validity: int) -> None:
-        for page in self._memory.pending("unjudged", INBOX, validity):
+        for page in self._tracker.pending("unjudged", INBOX, validity):
             by_uid = {sighting.uid: sighting for sighting in page}
             for mails, gone, _ in self._mails(list(by_uid)):
                 try:
@@ -44,8 +44,8 @@ class Sorter:
                     self._outcome.not_ready = str(problem)
                     return
                 stages.update(dict.fromkeys(gone, "left"))
-                self._memory.update(by_uid[uid]._replace(stage=to) for uid, to in stages.items())
-                self._memory.save()
+                self._tracker.update(by_uid[uid]._replace(stage=to) for uid, to in stages.items())
+                self._tracker.save()
                 self._record()
 
     def _record(self) -> None:
@@ -62,7 +62,7 @@ class Sorter:
         at_hand = {uid: self._at_hand.pop(uid) for uid in uids if uid in self._at_hand}
         yield Answer(at_hand, set(), set())
         for answer in self._patience.mails(INBOX, [uid for uid in uids if uid not in at_hand]):
-            self._memory.note_download(sum(len(mail.raw) for mail in answer.found.values()))
+            self._tracker.note_download(sum(len(mail.raw) for mail in answer.found.values()))
             yield answer
 
     def _stage_for(self, mail: Mail) -> Stage:
@@ -93,7 +93,7 @@ class Sorter:
         def send(_: str, uids: list[int]) -> dict[int, bool]:
             return self._mailbox.send_to(junk, uids)
 
-        for page in self._memory.pending("moving", INBOX, validity):
+        for page in self._tracker.pending("moving", INBOX, validity):
             copied = {sighting.uid for sighting in page if self._has_copy_in_junk(sighting)}
             there = self._mailbox.among(INBOX, (sighting.uid for sighting in page))
             self._mailbox.take_out(there & copied)
@@ -110,13 +110,13 @@ class Sorter:
                 self._advance(page, set(sent), "moved")
 
     def _advance(self, page: list[Sighting], uids: set[int], stage: Stage) -> None:
-        self._memory.update(each._replace(stage=stage) for each in page if each.uid in uids)
-        self._memory.save()
+        self._tracker.update(each._replace(stage=stage) for each in page if each.uid in uids)
+        self._tracker.save()
 
     def _has_copy_in_junk(self, sighting: Sighting) -> bool:
         return any(
             other.role == "junk"
             and other[:3] == sighting[:3]
             and self._mailbox.holds(other.folder, other.validity, other.uid)
-            for other in self._memory.history(sighting.identity)
+            for other in self._tracker.history(sighting.identity)
         )

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from hamsift.filter import Filter
 from hamsift.imap.mailbox import Mail
-from hamsift.imap.memory import Memory
+from hamsift.imap.tracker import MailboxTracker
 from hamsift.report import Report
 from hamsift.verdict import Verdict
 
 
 class Task(NamedTuple):
     spam_filter: Filter
-    memory: Memory
+    tracker: MailboxTracker
     user: str | None
     dry_run: bool
     on_spam: Callable[[Mail, Verdict], object]

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from hamsift.errors import MessageError, NotReady
-from hamsift.imap.memory import PRESUMED_STAGES, Sighting
 from hamsift.imap.task import Outcome, Task
+from hamsift.imap.tracker import PRESUMED_STAGES, Sighting
 from hamsift.report import Report
 from hamsift.verdict import Label
 
@@ -32,8 +32,8 @@ def learn_sent(task: Task, outcome: Outcome, heads: Collection[bytes]) -> None:
 
 def check_presumed(task: Task, outcome: Outcome) -> None:
     """Follows the lessons that rest only on where mail was found, before they move any mail."""
-    memory = task.memory
-    count, (_, is_trained) = memory.unchecked().total(), memory.first_run()
+    tracker = task.tracker
+    count, (_, is_trained) = tracker.unchecked().total(), tracker.first_run()
     if count and not task.dry_run:
         try:
             _set_aside(task, outcome)
@@ -41,14 +41,14 @@ def check_presumed(task: Task, outcome: Outcome) -> None:
                 task.spam_filter.rebuild()  # which mixes the folders' lessons
         except NotReady as problem:
             outcome.not_ready = str(problem)
-    memory.note_checked()
-    memory.finish_first_run()
-    memory.save()
+    tracker.note_checked()
+    tracker.finish_first_run()
+    tracker.save()
 
 
 def _set_aside(task: Task, outcome: Outcome) -> None:
     """Never a report that a person made, by a move or in any other way."""
-    reporters, (started, _) = task.spam_filter.backend.setup().reporters, task.memory.first_run()
+    reporters, (started, _) = task.spam_filter.backend.setup().reporters, task.tracker.first_run()
     reporter = reporters.reporter(task.user, None)
 
     def grounds(report: Report) -> list[Sighting]:
@@ -56,13 +56,13 @@ def _set_aside(task: Task, outcome: Outcome) -> None:
             return []
         return [
             sighting
-            for sighting in task.memory.history(report.identity)
+            for sighting in task.tracker.history(report.identity)
             if sighting.stage in PRESUMED_STAGES
             and (sighting.role == "junk") == (report.label == "spam")
         ]
 
     for report in task.spam_filter.set_aside(lambda report: bool(grounds(report))):
         sightings = grounds(report)
-        task.memory.update(sighting._replace(stage="doubted") for sighting in sightings)
+        task.tracker.update(sighting._replace(stage="doubted") for sighting in sightings)
         outcome.counts["set aside"] += 1
         task.on_set_aside(report, sightings[0].folder)

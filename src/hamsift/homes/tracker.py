@@ -30,18 +30,18 @@ class Lesson(NamedTuple):
     is_stored: bool = False  # noted first and stored after, so a killed run can finish it
 
 
-def key_of(*parts: object) -> int:
+def fingerprint(*parts: object) -> int:
     return int.from_bytes(blake2b(ascii(parts).encode(), digest_size=8).digest(), signed=True)
 
 
 @contextlib.contextmanager
-def open_memory(folder: str, *, dry_run: bool) -> Iterator[Memory]:
+def open_tracker(folder: str, *, dry_run: bool) -> Iterator[HomesTracker]:
     busy = StoreError("another `hamsift learn --mailboxes` is at work on this store")
     with notebook(os.path.join(folder, "mailboxes"), busy, dry_run=dry_run) as database:
-        yield Memory(database)
+        yield HomesTracker(database)
 
 
-class Memory:
+class HomesTracker:
     """Changes last once `save` is called."""
 
     def __init__(self, database: sqlite3.Connection) -> None:

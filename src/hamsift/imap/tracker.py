@@ -68,15 +68,15 @@ _COLUMNS = ", ".join(Sighting._fields)
 
 
 @contextlib.contextmanager
-def open_memory(folder: str, account: ImapSettings, *, dry_run: bool) -> Iterator[Memory]:
+def open_tracker(folder: str, account: ImapSettings, *, dry_run: bool) -> Iterator[MailboxTracker]:
     whose = f"{account.login}@{account.host}".lower().encode(errors="replace")
     path = os.path.join(folder, f"imap-{blake2b(whose, digest_size=8).hexdigest()}")
     busy = ImapError(f"another `hamsift imap` is at work for {account.login}")
     with notebook(path, busy, dry_run=dry_run) as database:
-        yield Memory(database)
+        yield MailboxTracker(database)
 
 
-class Memory:
+class MailboxTracker:
     """Changes last once `save` is called."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
