@@ -12,7 +12,8 @@ compiled = [
     if path.read_bytes().startswith(b"# cython:")
 ]
 extensions = cythonize(compiled, build_dir="build")
-flags = os.environ.get("HAMSIFT_CFLAGS", "-O3 -g0").split()  # a user's CFLAGS replaces Python's
+# A variable of its own, since a user's CFLAGS would replace Python's.
+flags = os.environ.get("HAMSIFT_CFLAGS", "-O3 -g0 -fomit-frame-pointer").split()
 for extension in extensions:
     extension.extra_compile_args += flags
 setup(ext_modules=extensions, options={"build_ext": {"parallel": os.cpu_count()}})

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hamsift.features.origin import Origin, disowned
+from hamsift.features.origin import Origin, with_origin
 from hamsift.reading import read
 
 
@@ -84,7 +84,7 @@ def test_any_headers_give_an_origin(received, results, author):
     found = Origin(document)
     assert found.relays and isinstance(found.name + found.own_domain, str)
     assert not (found.has_failed and found.passed_at)
-    assert not disowned(document).sender
+    assert not (found.has_failed and with_origin(document)[0].sender)
 
 
 @pytest.mark.parametrize("line", ["To: =?utf-8?q?a=0A{}?=", "X-A: a\r{}", "X-A: é\u2028{}"])

@@ -135,17 +135,18 @@ def test_an_impersonation_is_never_ham(taught, sender, text):
     assert (verdict.label, verdict.signals) == ("unsure", ("impersonation",))
 
 
-def test_a_known_list_and_a_senders_other_ways_are_no_impersonation(taught):
+@pytest.mark.parametrize("listed", [LISTED, "Sender: owner-garden@lists.example\n"])
+def test_a_known_list_and_a_senders_other_ways_are_no_impersonation(taught, listed):
     store = taught()
     store.learn(letter(), "ham")
-    store.learn(letter(OTHER_TEXT, "al@other.example", [LIST], more=LISTED), "ham")
+    store.learn(letter(OTHER_TEXT, "al@other.example", [LIST], more=listed), "ham")
     for mail in (
-        letter(via=[LIST, NEW_ISP], dmarc="fail", more=LISTED),
+        letter(via=[LIST, NEW_ISP], dmarc="fail", more=listed),
         letter(via=[HOME, NEW_ISP]),
         letter(sender="Zoe Quill <office@quill.example>"),
     ):
         assert "impersonation" not in store.classify(mail).signals
-    assert "impersonation" in store.classify(letter(via=[ELSEWHERE, LIST], more=LISTED)).signals
+    assert "impersonation" in store.classify(letter(via=[ELSEWHERE, LIST], more=listed)).signals
 
 
 def test_a_forwarder_vouches_for_nobody(taught):

@@ -4,23 +4,26 @@
 import cython
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.unicode import (
-    Py_UNICODE_ISALNUM,
-    Py_UNICODE_ISALPHA,
-    Py_UNICODE_ISSPACE,
-    Py_UNICODE_ISUPPER,
     PyUnicode_DATA,
     PyUnicode_FindChar,
     PyUnicode_KIND,
     PyUnicode_READ,
 )
+from cython.cimports.hamsift.features.characters import (
+    latin,
+    meet_letters,
+    new_traits,
+    terseness,
+    traits,
+)
+from cython.cimports.hamsift.features.mixing import mix
+from cython.cimports.hamsift.features.traits import HAN, HANGUL, JOINS_WORD, SPACE
+from cython.cimports.hamsift.reading.folding import composed, fold
 from cython.cimports.libc.math import log2
 from cython.cimports.libc.string import memmove, memset
 
 from hamsift.document import Document, Link
 from hamsift.features import views
-from hamsift.reading import cjk
-from hamsift.reading.folding import composed, fold
-from hamsift.reading.letters import describe
 
 # A long text is read at both ends, so that padding at one cannot push the rest out of sight.
 _WORDS_START = cython.declare(cython.int, 3000)
@@ -29,7 +32,8 @@ _CHARACTERS_START = cython.declare(cython.int, 700)
 _CHARACTERS_END = cython.declare(cython.int, 200)
 _STYLE_START = cython.declare(cython.int, 900)
 _SHAPE_START = cython.declare(cython.int, 300)
-_MARKUP_START = cython.declare(cython.int, 1200)
+_MARKUP_START = cython.declare(cython.int, 600)
+_LONGEST_NUMBER = cython.declare(cython.int, 12)  # digits; longer ones are all alike
 _HEADER_START = cython.declare(cython.int, 160)  # of each, since signatures are long and random
 _ALL_HEADERS = cython.declare(cython.int, 3000)
 _MOST_DOMAINS = cython.declare(cython.int, 4000)  # repeats included
@@ -62,17 +66,6 @@ _tracing = cython.declare(cython.bint, False)
 _stamps = cython.declare("unsigned char[131072]")
 _STAMP_SHIFT = cython.declare(cython.int, views.BITS - 17)
 _stamp = cython.declare(cython.int, 0)
-# By code point, and 0 until first loaded: these bits, and above them its kind's stand-in, if any.
-_traits = cython.declare("unsigned short[0x110000]")
-_HAN = cython.declare(cython.uint, 1)  # or kana. It and the next also say how much a gram shrinks.
-_HANGUL = cython.declare(cython.uint, 2)
-_CJK = cython.declare("unsigned int[6]")  # the ends of the ranges of those two
-_CJK[:] = [end for ends in (*cjk.BLOCKS, cjk.HANGUL) for end in ends]
-_JOINS_WORD = cython.declare(cython.uint, 4)
-_SPACE = cython.declare(cython.uint, 8)
-_KNOWN = cython.declare(cython.uint, 16)
-# By code point: the Latin letter that it passes for, or 1 for none, or 0 until first seen.
-_latin = cython.declare("unsigned char[0x110000]")
 
 
 def readable_text(document: Document) -> str:
@@ -82,14 +75,16 @@ def readable_text(document: Document) -> str:
 
 @cython.cfunc
 def _whole_text(document: Document) -> str:
-    return composed(f"{document.subject}\n{document.text}" if document.subject else document.text)
+    subject: str = document.subject
+    whole: str = composed(f"{subject}\n{document.text}" if subject else document.text)
+    return whole
 
 
 @cython.cfunc
 def _both_ends(text: str) -> str:
-    terseness: cython.int = _terseness(text)
-    start: cython.Py_ssize_t = _WORDS_START // terseness
-    end: cython.Py_ssize_t = len(text) - _WORDS_END // terseness
+    worth: cython.int = terseness(text)
+    start: cython.Py_ssize_t = _WORDS_START // worth
+    end: cython.Py_ssize_t = len(text) - _WORDS_END // worth
     return f"{text[:start]} {text[end:]}" if start < end else text
 
 
@@ -111,14 +106,6 @@ def trace(document: Document) -> tuple[memoryview, memoryview]:
     return memoryview(starts).cast("i"), memoryview(ends).cast("i")
 
 
-def key_of(text: str) -> int:
-    """A 64-bit name for a string, never 0."""
-    key: cython.ulonglong = _mix(0, len(text))
-    for character in text:
-        key = _mix(key, ord(character))
-    return _mix(key, 0) | 1
-
-
 @cython.cfunc
 def _hash(document: Document, tracing: cython.bint) -> cython.int:
     """Fill `_example`. This and the `_add` functions return how much of it is in use."""
@@ -126,17 +113,18 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
     whole: str = _whole_text(document)
     typed: str = _both_ends(whole)
     folded: str = fold(typed)
-    _meet_letters(typed)
+    meet_letters(typed, _STYLE_START)
     markup: str = document.markup
     if document.attachments:
         markup = f"{' '.join(document.attachments)[:200]} {markup}"
     is_mail: cython.bint = document.is_mail
-    size: cython.Py_ssize_t = len(whole) - bool(document.subject)
+    size: cython.Py_ssize_t = len(whole)
+    size -= size > len(document.text)  # the line break after a subject
     headers: str = document.headers
     links: tuple[Link, ...] = document.links
     _tracing = tracing  # no Python runs from here on, so no other thread can
     count: cython.int = _VIEWS
-    terseness: cython.int = _terseness(folded)
+    worth: cython.int = terseness(folded)
     view: cython.int
     at: cython.int
     for view in range(_VIEWS):
@@ -147,10 +135,10 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
             _load(folded, 0, _WORDS_START + _WORDS_END + 1, False)
             count = _add_words(count, view, True)
         elif view == _CHARACTERS:
-            _keep_ends(_CHARACTERS_START // terseness, _CHARACTERS_END // terseness)
+            _keep_ends(_CHARACTERS_START // worth, _CHARACTERS_END // worth)
             count = _add_character_grams(count, view)
         elif view == _STYLE:
-            _load(typed, 0, _STYLE_START // terseness, True)
+            _load(typed, 0, _STYLE_START // worth, True)
             count = _add_styles(count, view)
         elif view == _SHAPE:
             _keep_ends(_SHAPE_START, 0)
@@ -158,7 +146,7 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
         elif view == _LENGTH:
             step: cython.int = cython.cast(cython.int, 2 * log2(size + 1))
             for at in range(3):  # neighbouring lengths share features
-                count = _add(count, _mix(_mix(view, 0), step + at), 0, 0)
+                count = _add(count, mix(mix(view, 0), step + at), 0, 0)
         elif view == _MARKUP and markup:
             _load(markup, 0, _MARKUP_START, False)
             count = _add_words(count, view, False)
@@ -169,32 +157,6 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
         count = _drop_repeats(before, count) if count > before else count
         _example[view] = count - before
     return count
-
-
-@cython.cfunc
-def _terseness(text: str) -> cython.int:
-    """How many letters a character is worth, judged by a sample: less of such a text is read."""
-    kind: cython.int = PyUnicode_KIND(text)
-    data: cython.p_void = PyUnicode_DATA(text)
-    han: cython.int = 0
-    hangul: cython.int = 0
-    total: cython.int = 0
-    at: cython.Py_ssize_t = len(text) - 1 if kind > 1 and len(text) > 200 else -1
-    while at >= 0:
-        code: cython.uint = PyUnicode_READ(kind, data, at)
-        han += _script(code) == _HAN
-        hangul += _script(code) == _HANGUL
-        total += code > 32
-        at -= 1 + len(text) // 64
-    return 5 if 2 * han > total else 2 if 2 * hangul > total else 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _mix(key: cython.ulonglong, value: cython.ulonglong) -> cython.ulonglong:
-    key = (key ^ value) * cython.cast(cython.ulonglong, 0x9E3779B97F4A7C15)
-    return key ^ (key >> 29)
 
 
 @cython.cfunc
@@ -240,7 +202,8 @@ def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bin
     global _length
     kind: cython.int = PyUnicode_KIND(text)
     data: cython.p_void = PyUnicode_DATA(text)
-    as_read: cython.p_uchar = _ascii + hide_digits * 128
+    as_read: cython.p_uchar = _as_read + hide_digits * 256
+    tracing: cython.bint = _tracing
     length: cython.int = 1
     after_space: cython.int = 1
     at: cython.int
@@ -248,11 +211,13 @@ def _load(text: str, start: cython.int, end: cython.int, hide_digits: cython.bin
     _codes[0], _places[0] = 32, start
     for at in range(start, end):
         code: cython.uint = PyUnicode_READ(kind, data, at)
-        if code < 128:
+        if kind == 1 or code < 256:  # the compiler makes a loop for each kind
             code = as_read[code]
-        elif (_traits[code] or _new_traits(code)) & _SPACE:
+        elif (traits[code] or new_traits(code)) & SPACE:
             code = 32
-        _codes[length], _places[length] = code, at
+        _codes[length] = code
+        if tracing:
+            _places[length] = at
         length += 1 - ((code == 32) & after_space)
         after_space = code == 32
     _codes[length], _places[length] = 32, end - 1
@@ -274,68 +239,30 @@ def _keep_ends(start: cython.int, end: cython.int) -> cython.void:
 @cython.exceptval(check=False)
 def _add_styles(count: cython.int, salt: cython.int) -> cython.int:
     """Each character, but for those that are words. One that passes for a Latin letter counts
-    as that letter, and as a sign of the alphabet that it came from.
+    as that letter, and as a sign of the alphabet that it came from. A number counts by its length,
+    which tells a price from a short code or a telephone's.
     """
-    seed: cython.ulonglong = _mix(salt, 0)
+    seed: cython.ulonglong = mix(salt, 0)
     seen = cython.declare(cython.uchar[128])  # type: ignore[misc, valid-type]
     at: cython.int
+    digits: cython.int = 0
     memset(seen, 0, 128)
     for at in range(_length):
         code: cython.uint = _codes[at]
+        if digits and code != 48:
+            count = _add(count, mix(seed + 1, min(digits, _LONGEST_NUMBER)), at - digits, at - 1)
+        digits = digits + 1 if code == 48 else 0
         if code < 128:
             if seen[code]:
                 continue
             seen[code] = True
-        elif _traits[code] & _HAN:
+        elif traits[code] & HAN:
             continue
-        elif _latin[code] > 1:
-            count = _add(count, _mix(_VIEWS + 1, code >> 10), at, at)
-            _codes[at] = _latin[code]
-        count = _add(count, _mix(seed, _codes[at]), at, at)
+        elif latin[code] > 1:
+            count = _add(count, mix(_VIEWS + 1, code >> 10), at, at)
+            _codes[at] = latin[code]
+        count = _add(count, mix(seed, _codes[at]), at, at)
     return count
-
-
-@cython.cfunc
-def _meet_letters(text: str) -> None:
-    kind: cython.int = PyUnicode_KIND(text)
-    data: cython.p_void = PyUnicode_DATA(text)
-    at: cython.Py_ssize_t
-    for at in range(min(len(text), _STYLE_START) if kind > 1 else 0):
-        code: cython.uint = PyUnicode_READ(kind, data, at)
-        if _latin[code]:
-            continue
-        letter = ""
-        if code >= 0x180 and not _script(code):
-            plain, _, imitated = describe(chr(code))
-            letter = (imitated or plain).upper() if chr(code).isupper() else imitated or plain
-        _latin[code] = ord(letter) if letter.isascii() and letter.isalpha() else 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _script(code: cython.uint) -> cython.uint:
-    is_han: cython.bint = _CJK[0] <= code <= _CJK[1] or _CJK[2] <= code <= _CJK[3]
-    return _HAN if is_han else _HANGUL if _CJK[4] <= code <= _CJK[5] else 0
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _new_traits(code: cython.uint) -> cython.uint:
-    traits: cython.uint = _KNOWN | _script(code)
-    if code == 0xA0 or (0x2000 <= code <= 0x3000 and Py_UNICODE_ISSPACE(code)):
-        traits |= _SPACE
-    elif traits & (_HAN | _HANGUL):
-        traits |= 72 << 8 if traits & _HAN else 75 << 8 | _JOINS_WORD
-    elif 48 <= code < 58:
-        traits |= 48 << 8 | _JOINS_WORD
-    else:
-        traits |= (65 if Py_UNICODE_ISUPPER(code) else 97 if Py_UNICODE_ISALPHA(code) else 0) << 8
-        # The range holds the vowel signs of South Asian scripts, which are no letters.
-        if 0x900 <= code < 0x10A0 or Py_UNICODE_ISALNUM(code):
-            traits |= _JOINS_WORD
-    _traits[code] = traits
-    return traits
 
 
 @cython.cfunc
@@ -343,7 +270,7 @@ def _new_traits(code: cython.uint) -> cython.uint:
 @cython.exceptval(check=False)
 def _kind_of(code: cython.uint) -> cython.uint:
     """One character that stands for all of its kind."""
-    kind: cython.uint = _traits[code] >> 8
+    kind: cython.uint = traits[code] >> 8
     return kind if kind else code
 
 
@@ -351,28 +278,28 @@ def _kind_of(code: cython.uint) -> cython.uint:
 @cython.exceptval(check=False)
 def _add_character_grams(count: cython.int, salt: cython.int) -> cython.int:
     """The gram that ends in each character: shorter in a script whose characters say more."""
-    seed: cython.ulonglong = _mix(salt, 0)
+    seed: cython.ulonglong = mix(salt, 0)
     window: cython.ulonglong = 0  # the latest four characters
     at: cython.int
     for at in range(_length):
         code: cython.uint = _codes[at]
         window = window << 16 ^ code
-        size: cython.int = 4 - (_traits[code] & (_HAN | _HANGUL))
+        size: cython.int = 4 - (traits[code] & (HAN | HANGUL))
         if at >= size - 1:
-            count = _add(count, _mix(seed + size, window << 16 * (4 - size)), at - size + 1, at)
+            count = _add(count, mix(seed + size, window << 16 * (4 - size)), at - size + 1, at)
     return count
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
 def _add_shapes(count: cython.int, salt: cython.int) -> cython.int:
-    seed: cython.ulonglong = _mix(salt, 0)
-    window: cython.ulonglong = 0  # the kinds of the latest four characters
+    seed: cython.ulonglong = mix(salt, 0)
+    window: cython.ulonglong = 0  # the kinds of the latest five characters
     at: cython.int
     for at in range(_length):
-        window = window << 16 ^ _kind_of(_codes[at])
+        window = window << 12 ^ _kind_of(_codes[at]) & 0xFFF
         if at >= 3:
-            count = _add(count, _mix(seed, window), at - 3, at)
+            count = _add(count, mix(seed, window << 4), max(at - 4, 0), at)
     return count
 
 
@@ -382,7 +309,7 @@ def _add_words(
     count: cython.int, salt: cython.ulonglong, with_punctuation: cython.bint
 ) -> cython.int:
     """Each word, and each pair of neighbours. A Chinese or Japanese character is a word."""
-    seed: cython.ulonglong = _mix(salt, 0)
+    seed: cython.ulonglong = mix(salt, 0)
     previous: cython.ulonglong = 0
     previous_start: cython.int = 1
     length: cython.int = _length
@@ -392,15 +319,15 @@ def _add_words(
         code: cython.uint = _codes[at]
         key: cython.ulonglong = code
         at += 1
-        if _traits[code] & _JOINS_WORD:
-            while _traits[_codes[at]] & _JOINS_WORD:  # the last character is a space
+        if traits[code] & JOINS_WORD:
+            while traits[_codes[at]] & JOINS_WORD:  # the last character is a space
                 key = key * 0x1000193 + _codes[at]
                 at += 1
-        elif code == 32 or not (with_punctuation or _traits[code] & _HAN):
+        elif code == 32 or not (with_punctuation or traits[code] & HAN):
             continue
-        key = _mix(seed, key)
+        key = mix(seed, key)
         count = _add(count, key, start, at - 1)
-        count = _add(count, _mix(_mix(key, 1), previous), previous_start, at - 1)
+        count = _add(count, mix(mix(key, 1), previous), previous_start, at - 1)
         previous, previous_start = key, start
         at += _codes[at] == 32
     return count
@@ -420,19 +347,19 @@ def _add_headers(count: cython.int, headers: str, hide_digits: cython.bint) -> c
     while at < size and room > 0:
         end: cython.int = PyUnicode_FindChar(headers, 10, at, size, 1)
         end = size if end < 0 else end
-        name: cython.ulonglong = _mix(_VIEWS, 0)
+        name: cython.ulonglong = mix(_VIEWS, 0)
         first: cython.int = at
         prefix: cython.ulonglong = 0
         while at < end and (code := cython.cast(cython.uint, PyUnicode_READ(kind, data, at))) != 58:
-            name = _mix(name, code)
+            name = mix(name, code)
             if at - first < 5:
                 prefix = prefix << 8 | code | 32
             at += 1
         _load(headers, at, min(end, at + _HEADER_START), hide_digits)
-        count = _add(_add(count, name, 0, 0), _mix(name, previous), 0, 0)
+        count = _add(_add(count, name, 0, 0), mix(name, previous), 0, 0)
         # A mailing list names itself in half a dozen headers, which would outvote the sender's.
         if not (is_listed and prefix == _LIST_PREFIX):
-            count = _add_outline(count, _mix(name, 2))
+            count = _add_outline(count, mix(name, 2))
             for place in range(_length):
                 _codes[place] |= (cython.cast(cython.uint, _codes[place] - 65) < 26) << 5
             count = _add_words(count, name, False)
@@ -483,15 +410,15 @@ def _add_host(count: cython.int, text: str, at: cython.int, end: cython.int) -> 
     while code == 46 or label:
         code = PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), at) if at < end else 0
         at += 1
-        if code == 45 or (_traits[code] or _new_traits(code)) & _JOINS_WORD:
-            label = _mix(label, code | 32)
+        if code == 45 or (traits[code] or new_traits(code)) & JOINS_WORD:
+            label = mix(label, code | 32)
         elif label:
             labels[0], labels[1], labels[2], label = label, labels[0], labels[1], 0
-    label = _mix(_mix(_LINKS, labels[0]), labels[1])
+    label = mix(mix(_LINKS, labels[0]), labels[1])
     if labels[1]:
         count = _add(count, label, 0, 0)
-    if labels[2] and labels[2] != _mix(_mix(_mix(0, 119), 119), 119):  # www
-        count = _add(count, _mix(label, labels[2]), 0, 0)
+    if labels[2] and labels[2] != mix(mix(mix(0, 119), 119), 119):  # www
+        count = _add(count, mix(label, labels[2]), 0, 0)
     return count
 
 
@@ -505,15 +432,14 @@ def _add_outline(count: cython.int, key: cython.ulonglong) -> cython.int:
     while at < _length - 1 and runs < 24:
         kind: cython.uint = _kind_of(_codes[at])
         if kind != previous:
-            key, previous, runs = _mix(key, kind), kind, runs + 1
+            key, previous, runs = mix(key, kind), kind, runs + 1
             if runs % 4 == 0:
                 count = _add(count, key, 0, at)
         at += 1
     return _add(count, key, 0, at - 1)
 
 
-_ascii = cython.declare("unsigned char[256]")  # as it is read; in the second half, digits as 0
-for _code in range(128):
-    _ascii[_code] = max(_code, 32)
-    _ascii[128 + _code] = 48 if 48 <= _code < 58 else _ascii[_code]
-    _new_traits(_code)
+_as_read = cython.declare("unsigned char[512]")  # Latin-1; in the second half, digits as 0
+for _code in range(256):
+    _as_read[_code] = 32 if _code == 0xA0 else max(_code, 32)
+    _as_read[256 + _code] = 48 if 48 <= _code < 58 else _as_read[_code]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 
 import cython
+from cython.cimports.cpython.unicode import PyUnicode_FindChar
 
 from hamsift.document import Document
 from hamsift.reading.authentication import Authentication, authentication_of
@@ -21,7 +22,6 @@ _LOCALHOST = ("127.0.0.1", "::1")
 _LOGINS = (" with ESMTPSA", " with ESMTPA", " with esmtpsa", " with esmtpa", " with UTF8SMTPSA")
 # Left to `re` to compile when first needed.
 _CLAIMED = r"(?im)^(?:message-id:[^\n@]*@|dkim-signature:[^\n]*?\bd=)([\w.-]+)"
-_ANSWERS = r"\n(?ai:in-reply-to|references):"
 # "Re:", "Fwd:", "回复：" and the like, in any language, perhaps after a list's tag.
 _PREFIXED = r"(?:\[[^]]{0,40}] ?)?[^\W\d]{1,3}[:：]"
 
@@ -39,6 +39,7 @@ class Origin:
     _headers: str
     _author: str
     _list: str
+    _agent: str
     _received: list[str]
     _results: list[str]
     _relays: tuple[str, ...] | None
@@ -48,18 +49,19 @@ class Origin:
     def __init__(self, document: Document) -> None:
         headers: str = document.headers
         self.sender, self._headers, self._received, self._results = document.sender, headers, [], []
-        self._author = self._list = self._entrance = ""
+        self._author = self._list = self._agent = self._entrance = ""
         self._relays = self._authentication = None
         start: cython.Py_ssize_t = 0
         while start < len(headers):
-            end: cython.Py_ssize_t = headers.find("\n", start)
-            end = len(headers) if end < 0 else end
+            end: cython.Py_ssize_t = _line_end(headers, start)
             if _is_named(headers, start, end, "received: "):
                 self._received.append(headers[start + 9 : end])
             elif _is_named(headers, start, end, "from: "):
                 self._author = self._author or headers[start + 6 : end]
             elif _is_named(headers, start, end, "list-id: "):
                 self._list = self._list or headers[start + 9 : end]
+            elif _is_named(headers, start, end, "sender: "):
+                self._agent = self._agent or headers[start + 8 : end]
             elif _is_named(headers, start, end, "authentication-results: "):
                 self._results.append(headers[start + 24 : end].lower())
             start = end + 1
@@ -79,7 +81,10 @@ class Origin:
 
     @property
     def mailing_list(self) -> str:
-        return self._list and self._list.rpartition("<")[2].rstrip("> ").lower()
+        """Its List-Id. Older lists and gateways name themselves only in Sender."""
+        named: str = self._list or self._agent
+        named = named and named.rpartition("<")[2].rstrip("> ").lower()
+        return "" if named == self.sender else named
 
     @property
     def passed_at(self) -> tuple[str, ...]:
@@ -169,7 +174,15 @@ def plain_name(shown: str) -> str:
     return next((word for word in words if "@" in word), " ".join(sorted(words)))
 
 
-def disowned(document: Document) -> Document:
+def with_origin(document: Document) -> tuple[Document, Origin | None]:
+    """The message as it is judged and learned, and where it comes from if it names a sender."""
+    if not (document.is_mail and document.sender):
+        return document, None
+    origin: Origin = Origin(document)
+    return _disowned(document) if origin.has_failed else document, origin
+
+
+def _disowned(document: Document) -> Document:
     """A forged mail without the sender that it claims: it teaches nothing about the real one,
     and gains nothing from them.
     """
@@ -181,9 +194,26 @@ def disowned(document: Document) -> Document:
 
 def may_quote(document: Document) -> bool:
     """Whether it is a reply or a forward, whose text may be someone else's."""
-    return bool(
-        re.match(_PREFIXED, document.subject) or re.search(_ANSWERS, "\n" + document.headers)
-    )
+    subject: str = document.subject
+    if (":" in subject or "：" in subject) and re.match(_PREFIXED, subject):
+        return True
+    headers: str = document.headers
+    start: cython.Py_ssize_t = 0
+    while start < len(headers):
+        end: cython.Py_ssize_t = _line_end(headers, start)
+        if _is_named(headers, start, end, "in-reply-to:") or _is_named(
+            headers, start, end, "references:"
+        ):
+            return True
+        start = end + 1
+    return False
+
+
+@cython.cfunc
+@cython.inline
+def _line_end(headers: str, start: cython.Py_ssize_t) -> cython.Py_ssize_t:
+    end: cython.Py_ssize_t = PyUnicode_FindChar(headers, 10, start, len(headers), 1)
+    return len(headers) if end < 0 else end
 
 
 @cython.cfunc

@@ -51,6 +51,19 @@ cdef struct Scores:
     double headers[LANES]
     double content[LANES]
 
+# What the published weights make of an example.
+cdef struct Opinion:
+    double score  # -1 for ham, 1 for spam
+    double shared  # without a user's own weights
+    double headers  # their part of the score
+    double style  # that view's part
+    # Only one that leans to spam has the rest.
+    int header_features
+    double strange_headers  # the share that is in no spam
+    double telling_words  # the share that is mostly in spam
+    double against_ham  # its size, to the mean ham's
+
+ctypedef Opinion* OpinionPointer
 ctypedef int Lanes[LANES]
 ctypedef float Sums[LANES]
 ctypedef Vector* VectorPointer

@@ -13,6 +13,8 @@ from cython.cimports.hamsift.learner.layout import (
     UNIT,
     VIEWS,
     CellPointer,
+    Opinion,
+    OpinionPointer,
     Table,
     TablePointer,
     Vector,
@@ -22,13 +24,14 @@ from cython.cimports.hamsift.learner.layout import (
     sign,
 )
 from cython.cimports.libc.math import fabs, fabsf, sqrt, tanh
+from cython.cimports.libc.string import memset
 
 from hamsift.features import views
 from hamsift.mapped.file import HEADER_BYTES, MappedFile
 
 _BAYES_WEIGHT = 0.38
 _BAYES_GAIN = cython.declare(cython.double, 0.3)
-_BAYES_PRIOR = cython.declare(cython.float, 0.7)
+_BAYES_PRIOR = cython.declare(cython.float, 0.4)
 _TELLING_END = cython.declare(cython.double, 0.1)  # the words' score, were an end all the text
 
 _WORDS = cython.declare(cython.int, views.WORDS)
@@ -40,41 +43,20 @@ _few = cython.declare("double[9]", views.FEW)
 _counts = cython.declare("unsigned int[65536]")
 
 
-@cython.final
-@cython.freelist(4)
-@cython.cclass
-class Opinion:
-    """Only one that leans to spam has the figures below `style`."""
-
-    score = cython.declare(cython.double, visibility="readonly")  # -1 for ham, 1 for spam
-    shared = cython.declare(cython.double, visibility="readonly")  # without a user's own weights
-    headers = cython.declare(cython.double, visibility="readonly")  # their part of the score
-    style = cython.declare(cython.double, visibility="readonly")  # that view's part
-    header_features = cython.declare(cython.int, visibility="readonly")
-    strange_headers = cython.declare(cython.double, visibility="readonly")  # the share in no spam
-    telling_words = cython.declare(cython.double, visibility="readonly")  # share mostly in spam
-    against_ham = cython.declare(cython.double, visibility="readonly")  # size, to the mean ham's
-
-
-@cython.final
-@cython.cclass
 class Weights:
-    _data: memoryview
-    _table: TablePointer
-    _bayes: cython.double
+    """weights.pxd declares it."""
 
     def __init__(self, mapped: Callable[[str, int], MappedFile]) -> None:
         self._data = mapped("weights", cython.sizeof(Table)).data[HEADER_BYTES:]
         self._table = cython.cast(TablePointer, PyMemoryView_GET_BUFFER(self._data).buf)
         self._bayes = _BAYES_WEIGHT
 
-    def opinion(
-        self, example: bytes, users: "Weights | None" = None, salt: cython.ulonglong = 0
-    ) -> Opinion:
+    def opinion(self, example: bytes, users: "Weights | None", salt: cython.ulonglong) -> Opinion:
         """With `users`, as corrected by the weights that those have under the salt."""
         vector = cython.declare(Vector)
         load(cython.address(vector), example, _weights, _few)
-        opinion: Opinion = Opinion.__new__(Opinion)
+        opinion = cython.declare(Opinion)
+        memset(cython.address(opinion), 0, cython.sizeof(Opinion))
         theirs: TablePointer = _table_of(users)
         features: cython.p_const_uint = vector.features
         cells: CellPointer = self._table.cells
@@ -106,14 +88,14 @@ class Weights:
         opinion.shared = score / (1 + self._bayes / 2)
         opinion.score = opinion.shared + own
         if opinion.score > 0:
-            self._measure_familiarity(opinion, cython.address(vector), theirs)
+            self._measure_familiarity(cython.address(opinion), cython.address(vector), theirs)
         return opinion
 
     def shares(
         self, example: bytes, users: "Weights | None", salt: cython.ulonglong
     ) -> list[float]:
         """What each feature adds to the opinion's score."""
-        self.opinion(example)  # for the counts
+        self.opinion(example, None, 0)  # for the counts
         theirs: TablePointer = _table_of(users)
         vector = cython.declare(Vector)
         load(cython.address(vector), example, _weights, _few)
@@ -159,22 +141,18 @@ class Weights:
                 best, found = total * total / (taken + few), taken if first > last else -taken
         return found
 
-    def supports(self) -> tuple[int, int]:
+    def supports(self) -> tuple[cython.int, cython.int]:
         """How many support vectors are ham, and how many spam."""
         return self._table.supports[0], self._table.supports[1]
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
     def _leaning(self, vector: VectorPointer) -> cython.double:
         headers: cython.int = vector.counts[0]
         total: cython.double = _leans(0, headers, _balance(self._table, cython.NULL, False), -1)
         total += _leans(headers, vector.size, _balance(self._table, cython.NULL, True), -1)
         return _BAYES_GAIN * total / sqrt(vector.size)
 
-    @cython.cfunc
-    @cython.exceptval(check=False)
     def _measure_familiarity(
-        self, opinion: Opinion, vector: VectorPointer, theirs: TablePointer
+        self, opinion: OpinionPointer, vector: VectorPointer, theirs: TablePointer
     ) -> cython.void:
         """What users have taught only themselves makes a message familiar too."""
         headers: cython.int = vector.counts[0]
@@ -216,7 +194,9 @@ def _balance(table: TablePointer, other: TablePointer, is_content: cython.bint) 
     spam: cython.double = table.features[is_content][1] + 100
     if other:
         ham, spam = ham + other.features[is_content][0], spam + other.features[is_content][1]
-    return sqrt(ham / spam)
+    # Scarce spam is more than made up for. The same for scarce ham would feed on itself: spam that
+    # is then missed gets reported, and the ham becomes scarcer yet.
+    return sqrt(ham / spam * sqrt(max(ham / spam, 1.0)))
 
 
 @cython.cfunc

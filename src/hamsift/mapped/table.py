@@ -19,26 +19,25 @@ _PREVIOUS = cython.declare(cython.int, 2)
 _PAIR = cython.declare(cython.int, 3)
 
 
-@cython.final
-@cython.cclass
 class KeyTable:
-    """A missing key has the pair (0, 0). The file may also hold other data, in whole 8 bytes."""
+    """A missing key has the pair (0, 0). The file may also hold other data, in whole 8 bytes.
 
-    _file: MappedFile
+    table.pxd declares it.
+    """
 
     def __init__(self, file: MappedFile) -> None:
-        self._file = file
+        self._file, self._size = file, 0
 
-    def get(self, key: cython.ulonglong) -> tuple[int, int]:
-        at: cython.uint = self._find(key)
+    def get(self, key: cython.ulonglong) -> tuple[cython.int, cython.int]:
+        at: cython.longlong = self._find(key)
         if not at:
             return 0, 0
         entry: cython.p_int = cython.cast(cython.p_int, self._words(at))
         return entry[_PAIR], entry[_PAIR + 1]
 
-    def add(self, key: cython.ulonglong, first: cython.int, second: cython.int) -> None:
+    def add(self, key: cython.ulonglong, first: cython.int, second: cython.int) -> cython.int:
         """Add to the pair. A key that comes to (0, 0) leaves no trace."""
-        at: cython.uint = self._find(key) or self._insert(key)
+        at: cython.longlong = self._find(key) or self._insert(key)
         entry: cython.p_uint = self._words(at)
         entry[_PAIR] += first
         entry[_PAIR + 1] += second
@@ -48,14 +47,9 @@ class KeyTable:
                 link = self._words(link[0]) + _PREVIOUS
             link[0] = entry[_PREVIOUS]
             memset(entry, 0, 8)  # only the key, since a reader may be on its way through
+        return 0
 
-    def put(self, key: int, first: int, second: int) -> None:
-        old_first, old_second = self.get(key)
-        if (first, second) != (old_first, old_second):
-            self.add(key, first - old_first, second - old_second)
-
-    @cython.cfunc
-    def _find(self, key: cython.ulonglong) -> cython.uint:
+    def _find(self, key: cython.ulonglong) -> cython.Py_ssize_t:
         at: cython.uint = self._words(0)[_bucket(key)]
         while at:
             entry: cython.p_uint = self._words(at)
@@ -66,8 +60,7 @@ class KeyTable:
             at = entry[_PREVIOUS]
         return at
 
-    @cython.cfunc
-    def _insert(self, key: cython.ulonglong) -> cython.uint:
+    def _insert(self, key: cython.ulonglong) -> cython.Py_ssize_t:
         at: cython.uint = self._file.extend(_ENTRY_BYTES) // 8
         entry: cython.p_uint = self._words(at)
         bucket: cython.p_uint = self._words(0) + _bucket(key)
@@ -76,12 +69,12 @@ class KeyTable:
         bucket[0] = at
         return at
 
-    @cython.cfunc
     def _words(self, at: cython.longlong) -> cython.p_uint:
-        data = self._file.data
-        if 8 * at + _ENTRY_BYTES > PyMemoryView_GET_BUFFER(data).len:
-            data = self._file.reaching(8 * at + _ENTRY_BYTES)
-        return cython.cast(cython.p_uint, PyMemoryView_GET_BUFFER(data).buf) + 2 * at
+        if 8 * at + _ENTRY_BYTES > self._size:
+            self._data = self._file.reaching(8 * at + _ENTRY_BYTES)
+            self._start = cython.cast(cython.p_uint, PyMemoryView_GET_BUFFER(self._data).buf)
+            self._size = len(self._data)
+        return self._start + 2 * at
 
 
 @cython.cfunc

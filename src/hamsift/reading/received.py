@@ -34,7 +34,9 @@ class Hop(NamedTuple):
 
 def hop_of(clause: str, is_exim: bool) -> Hop:
     """`clause` is what follows "from", as far as "by"."""
-    clause = _compiled(_HELO).sub("", clause.lower())
+    clause = clause.lower()
+    if "helo" in clause or "ident" in clause:
+        clause = _compiled(_HELO).sub("", clause)
     for form in _CLIENTS:
         if found := _compiled(form).search(clause):
             break

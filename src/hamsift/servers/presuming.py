@@ -90,11 +90,11 @@ class Presumer:
         since, until = entries[0].time, entries[-1].time + flood.WINDOW
         later = Query(label="unsure", since=since, until=until, is_mail=False)
         floods = {
-            flood.key_of(entry.document)
+            flood.letters_key(entry.document)
             for entry in self._history.search(later, _MOST_UNSURE)
             if entry.document and flood.FLOOD.name in entry.signals
         }
-        return [e for e in entries if e.document and flood.key_of(e.document) not in floods]
+        return [e for e in entries if e.document and flood.letters_key(e.document) not in floods]
 
     def _passes(self, comment: Document, site: str, hams: int) -> bool:
         verdict = self._filter.classify(comment, channel=site)

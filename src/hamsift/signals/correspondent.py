@@ -5,15 +5,15 @@ import re
 from collections.abc import Collection
 
 from hamsift.document import Document
-from hamsift.features.hashing import key_of
 from hamsift.features.origin import Origin, plain_name
 from hamsift.signals.case import Case, Signal
+from hamsift.signals.marks import mark_of
 from hamsift.signals.memory import EVERYONE
 
 REPLY = Signal("reply", "a reply to mail that was sent from here")
 WRITTEN_TO = Signal("correspondent", "someone you have written to, proven by authentication")
 
-ANY_SENT = key_of("sent")
+ANY_SENT = mark_of("sent")
 _SENT_TO = r"(?m)^To: (.*) <(.+)>$"
 _SENT_AS = r"Message-ID: (.+)"
 _ANSWERED = r"\n(?ai:in-reply-to|references):(.*)"
@@ -27,11 +27,11 @@ def marks_of_sent(sent: Document) -> tuple[int, ...]:
 
 
 def recipient_mark(address: str) -> int:
-    return key_of(f"sent to {address}")
+    return mark_of(f"sent to {address}")
 
 
 def name_mark(name: str) -> int:
-    return key_of(f"name {name}")
+    return mark_of(f"name {name}")
 
 
 def name_marks(name: str, address: str) -> tuple[int, ...]:
@@ -61,4 +61,4 @@ def written_to(case: Case, origin: Origin, verifiers: Collection[str], salt: int
 
 
 def _id_mark(message_id: str) -> int:
-    return key_of(f"sent as {message_id}")
+    return mark_of(f"sent as {message_id}")

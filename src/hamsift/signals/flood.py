@@ -20,7 +20,7 @@ _SLOTS = 1 << 16
 _SLOT = 1 + 2 * _ACCOUNTS  # a text's key, and its latest accounts, each with a time
 
 
-def key_of(comment: Document) -> int:
+def letters_key(comment: Document) -> int:
     """Of its letters, or 0 for a short text. It holds only in this process and its forks."""
     text = comment.text[:_READ]
     letters = _NO_LETTERS.sub("", fold(text)).encode()
@@ -36,7 +36,7 @@ class Floods:
 
     def note(self, comment: Document, site: str, user: str, now: float) -> bool:
         """Says whether it is part of a flood."""
-        if not (text := key_of(comment)):
+        if not (text := letters_key(comment)):
             return False
         key, account, table = hash((text, site)), hash(comment.headers or user), self._table
         start = key % _SLOTS * _SLOT

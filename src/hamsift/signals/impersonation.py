@@ -5,12 +5,12 @@ from collections.abc import Collection
 
 import cython
 
-from hamsift.features.hashing import key_of
 from hamsift.features.origin import Origin, may_quote
 from hamsift.features.sketch import sketch_of_example
 from hamsift.reading.urls import domain_of_address
 from hamsift.signals.case import Case, Signal
 from hamsift.signals.correspondent import name_mark, name_marks, recipient_mark
+from hamsift.signals.marks import mark_of
 from hamsift.signals.memory import ANY, EVERYONE
 from hamsift.signals.sender import address_mark
 
@@ -19,7 +19,7 @@ OTHER_RELAYS = Signal("impersonation", "a known sender's address, unproven and b
 NAME = Signal("impersonation", "a known sender's name, from another address")
 TEXT = Signal("impersonation", "a near copy of a known sender's mail, from another sender")
 
-_HAS_SENDER = key_of("has a sender")
+_HAS_SENDER = mark_of("has a sender")
 _ALIKE = 0.7
 _OPEN = 0.05  # a relay that has brought this share of the spam carries anybody's mail
 _NEAREST = 3  # relays
@@ -115,14 +115,14 @@ def _is_ham(case: Case, mark: int) -> cython.bint:
 @cython.cfunc
 def _carrier_mark(user: str, relay: str) -> int:
     """Of a relay that carries the mail of a list, of an @domain, or with "" of anyone."""
-    return key_of(f"relay {relay} of {user}")
+    return mark_of(f"relay {relay} of {user}")
 
 
 @cython.cfunc
 def _house_mark(origin: Origin, name: str) -> int:
     """The same for all of one organisation's addresses."""
     domain: str = _domain(origin)
-    return key_of(f"{name} of {origin.sender if domain.partition('.')[0] in _SHARED else domain}")
+    return mark_of(f"{name} of {origin.sender if domain.partition('.')[0] in _SHARED else domain}")
 
 
 @cython.cfunc

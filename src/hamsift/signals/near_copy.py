@@ -2,18 +2,18 @@
 """Whether a message is nearly the same as one that was reported as spam."""
 
 from hamsift.document import Document
-from hamsift.features.hashing import key_of
 from hamsift.features.origin import may_quote
 from hamsift.features.sketch import NEAR, sketch_of_example
 from hamsift.reading.links import links_of
 from hamsift.reading.urls import domain_of_address
 from hamsift.signals.case import Case, Signal
+from hamsift.signals.marks import mark_of
 from hamsift.signals.sender import sender_mark
 
 NEAR_COPY = Signal("near_copy", "a near copy of reported spam")
 ORIGINAL = Signal("original", "the spam that it resembles may have been a clone of it")
 
-_QUOTES = key_of("quotes")
+_QUOTES = mark_of("quotes")
 # Texts can be near copies through a footer or template alone. Then ham resembles them too.
 _BOILERPLATE, BEYOND_BOILERPLATE = 0.4, 0.8
 
@@ -21,7 +21,7 @@ _BOILERPLATE, BEYOND_BOILERPLATE = 0.4, 0.8
 def marks(document: Document) -> tuple[int, ...]:
     if not document.is_mail:
         return ()
-    return (key_of(f"from {domain_of_address(document.sender)}"), *[_QUOTES] * may_quote(document))
+    return (mark_of(f"from {domain_of_address(document.sender)}"), *[_QUOTES] * may_quote(document))
 
 
 def signal(case: Case) -> Signal | None:
@@ -58,7 +58,7 @@ def original(case: Case) -> Signal | None:
     if len(copies) != 1:
         return None
     home = domain_of_address(document.sender)
-    if key_of(f"from {home}") in copies.pop().marks:
+    if mark_of(f"from {home}") in copies.pop().marks:
         return None
     # A clone leads elsewhere, which is its purpose.
     return ORIGINAL if any(link.domain == home for link in links_of(document)) else None

@@ -5,12 +5,13 @@ import cython
 
 from hamsift.document import Document
 from hamsift.features import views
-from hamsift.features.hashing import key_of, readable_text, trace
+from hamsift.features.hashing import readable_text, trace
 from hamsift.features.sketch import sketch_of_example
 from hamsift.learner.weights import Weights
 from hamsift.reading.folding import fold
 from hamsift.signals import script
 from hamsift.signals.case import Case, Signal
+from hamsift.signals.marks import mark_of
 from hamsift.signals.memory import ANY, EVERYONE, Memory
 from hamsift.signals.near_copy import BEYOND_BOILERPLATE
 
@@ -18,7 +19,7 @@ PADDED_AFTER = Signal("padding", "judged by its start alone")
 PADDED_BEFORE = Signal("padding", "judged by its end alone")
 
 _LONG = cython.declare(cython.uint, 150)  # words and word pairs
-_LONG_MARK = key_of("long")
+_LONG_MARK = mark_of("long")
 _WORDS = cython.declare(cython.int, views.WORDS)
 _VAGUENESS = 100  # a paragraph's edge within so many characters is the likelier place to cut
 

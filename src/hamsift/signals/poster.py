@@ -1,15 +1,14 @@
 """What the reports say of who posted a comment, and of where its links lead."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hamsift.document import Comment, Document
-from hamsift.features.hashing import key_of
+from hamsift.reading.links import links_of, may_have_links
 from hamsift.reading.poster import poster_of
 from hamsift.signals.case import Case, Signal
+from hamsift.signals.marks import mark_of
 from hamsift.signals.memory import ANY
-lazy from hamsift.reading.links import links_of
 lazy from hamsift.signals.networks import networks_of
 lazy from hamsift.signals.places import place_of
 
@@ -18,7 +17,6 @@ KNOWN_POSTER = Signal("known_poster", "a commenter whose earlier comments were a
 _ENOUGH = 3  # reports of spam
 _FEW_HAMS = 20  # with fewer, it says little that none has a link
 _ANY_NETWORK = "anywhere"
-_DOT_IN_A_NAME = re.compile(r"\.\w")
 _SHOWN = 80  # characters of a link or an address
 
 # The poster's own; a link in the text, which may be a warning; or what others may well share.
@@ -33,17 +31,13 @@ class Tie(NamedTuple):
 
 
 def marks(document: Document) -> tuple[int, ...]:
-    if document.is_mail or not may_tell(document):
+    if document.is_mail or not (document.headers or may_have_links(document)):
         return ()
     poster = poster_of(document)
     facts = {*_places(document), _home(poster), _mailbox(poster), _person(poster)}
     if networks := networks_of(poster.ip):
         facts |= {*networks, _ANY_NETWORK}
     return tuple(_mark(fact) for fact in sorted(facts) if fact)
-
-
-def may_tell(comment: Document) -> bool:
-    return bool(comment.headers) or _may_link(comment)
 
 
 def known(case: Case) -> Signal | None:
@@ -92,16 +86,11 @@ def _tally(case: Case, fact: str) -> tuple[int, int]:
 
 
 def _mark(fact: str) -> int:
-    return key_of(f"posted {fact}")
-
-
-def _may_link(comment: Document) -> bool:
-    """Far quicker than finding the links."""
-    return bool(comment.links or _DOT_IN_A_NAME.search(comment.text))
+    return mark_of(f"posted {fact}")
 
 
 def _places(comment: Document) -> list[str]:
-    return [place_of(link.url) for link in links_of(comment)] if _may_link(comment) else []
+    return [place_of(link.url) for link in links_of(comment)]
 
 
 def _home(poster: Comment) -> str:

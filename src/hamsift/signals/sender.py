@@ -11,9 +11,9 @@ from collections.abc import Collection
 import cython
 
 from hamsift.document import Document
-from hamsift.features.hashing import key_of
 from hamsift.features.origin import Origin
 from hamsift.signals.case import Case, Signal
+from hamsift.signals.marks import mark_of
 from hamsift.signals.memory import EVERYONE
 
 KNOWN_AND_PROVEN = Signal("known_sender", "a sender known for ham, proven by authentication")
@@ -35,14 +35,14 @@ def sender_mark(document: Document) -> int:
 
 
 def address_mark(address: str) -> int:
-    return key_of(f"sender {address}")
+    return mark_of(f"sender {address}")
 
 
 def marks(document: Document, origin: Origin | None) -> tuple[int, ...]:
     if origin is None:
         return (mark,) if (mark := sender_mark(document)) else ()
     return (
-        key_of(_claim(origin)),
+        mark_of(_claim(origin)),
         _route_mark(origin),
         *[_relay_mark(origin, relay) for relay in origin.relays],
         # Each claim is kept with its server's name, so that the settings can change.
@@ -52,7 +52,7 @@ def marks(document: Document, origin: Origin | None) -> tuple[int, ...]:
 
 def signal(case: Case, origin: Origin, verifiers: Collection[str]) -> Signal | None:
     """By the asker's own lessons if they say anything, and else by everyone's."""
-    memory, claim = case.memory, key_of(_claim(origin))
+    memory, claim = case.memory, mark_of(_claim(origin))
     for salt in case.salts:
         kept, reported = memory.tally(salt, claim)
         if not (kept or (reported and salt != EVERYONE)):
@@ -75,7 +75,7 @@ def forged_before(case: Case, origin: Origin) -> Signal | None:
     """Whether all the spam under this address failed authentication, as this mail did not."""
     if origin.has_failed:
         return None
-    forgery, address = key_of(f"forged {origin.sender}"), address_mark(origin.sender)
+    forgery, address = mark_of(f"forged {origin.sender}"), address_mark(origin.sender)
     is_forged = any(case.memory.tally(salt, forgery)[1] for salt in case.salts)
     if is_forged and not any(case.memory.tally(salt, address)[1] for salt in case.salts):
         return FORGED_BEFORE
@@ -89,15 +89,15 @@ def _claim(origin: Origin) -> str:
 
 @cython.cfunc
 def _relay_mark(origin: Origin, relay: str) -> int:
-    return key_of(f"{_claim(origin)} via {relay}")
+    return mark_of(f"{_claim(origin)} via {relay}")
 
 
 @cython.cfunc
 def _route_mark(origin: Origin) -> int:
     """Spam is held against its whole route: a forger can add the real sender's relays to it."""
-    return key_of(f"{_claim(origin)} route {', '.join(origin.relays)}")
+    return mark_of(f"{_claim(origin)} route {', '.join(origin.relays)}")
 
 
 @cython.cfunc
 def _proof_mark(origin: Origin, server: str) -> int:
-    return key_of(f"{origin.sender} proven by {server}")
+    return mark_of(f"{origin.sender} proven by {server}")

@@ -5,14 +5,17 @@ import math
 from typing import NamedTuple
 
 import cython
+from cython.cimports.hamsift.engines.online.doubt import Doubt
+from cython.cimports.hamsift.learner.layout import Opinion
+from cython.cimports.hamsift.learner.weights import Weights
 from cython.cimports.libc.math import exp, sqrt
 
 from hamsift.document import Document
-from hamsift.engines.online.doubt import FEW_HAMS, lopsidedness, threshold
+from hamsift.engines.online.doubt import FEW_HAMS
 from hamsift.engines.online.knowledge import Knowledge, salt_of
 from hamsift.features.hashing import example_of
-from hamsift.features.origin import Origin, disowned
-from hamsift.learner.weights import Opinion, Weights
+from hamsift.features.origin import Origin, with_origin
+from hamsift.reading.links import may_have_links
 from hamsift.settings import Settings
 from hamsift.signals import correspondent, impersonation, near_copy, padding, poster, sender
 from hamsift.signals.case import Case, Signal
@@ -28,10 +31,9 @@ _HAM_STEEPNESS = cython.declare(cython.double, 6.7)  # of the log-odds, below a 
 _FORGED_HEADERS = 0.2  # with more than this part of the score, a known sender counts for nothing
 _HAMMY_HEADERS = -0.35  # with less, no piece of the text is worth judging alone
 # A piece chosen for its score has to score more than a whole message does, and more again where
-# little ham is known. Where long ham is usual, much of it has such a piece by chance, unless the
-# headers speak for spam as well.
-_HANDICAP, _WHERE_LONG_IS_USUAL = 0.28, 0.6
-_TELLING_HEADERS = 0.15
+# little ham is known. Where long ham is usual, much of it has such a piece by chance. Padding
+# leaves the headers as they were, so what they say for spam takes from the handicap.
+_HANDICAP, _WHERE_LONG_IS_USUAL, _PER_HEADERS = 0.28, 0.6, 1.3
 _CREDIT = 0.5  # of a known commenter. Spammers get one bland comment approved, so it is no pass
 
 _EDGE = cython.declare(cython.double, 0.02)  # of the unsure scores, where signals hold a verdict
@@ -67,6 +69,7 @@ class _Finding:
     """A score, and what it rests on."""
 
     score: cython.double
+    spam_score: cython.double  # the threshold of the one who asks
     doubt: Signal | None  # that held the learner's score back
     signals: tuple[Signal, ...] | None  # all that fired, the one with the last word first
     opinion: Opinion
@@ -87,17 +90,17 @@ class _Finding:
 class Judge:
     _knowledge: Knowledge
     _weights: Weights
+    _doubt: Doubt
     _verifiers: frozenset[str]
     _usual_spam_score: cython.double
     _spam_scores: dict[str, float]
-    _spam_score: cython.double  # for the one who asks just now
     _ham_score: cython.double
     _spam_steepness: cython.double
 
     def __init__(
         self, knowledge: Knowledge, settings: OnlineSettings, verifiers: frozenset[str]
     ) -> None:
-        self._knowledge, self._weights = knowledge, knowledge.weights
+        self._knowledge, self._weights, self._doubt = knowledge, knowledge.weights, knowledge.doubt
         self._usual_spam_score, self._ham_score, self._spam_scores = settings
         self._verifiers = verifiers
         self._spam_steepness = math.log(SPAM_PROBABILITY / (1 - SPAM_PROBABILITY)) / SPAM_SCORE
@@ -120,21 +123,20 @@ class Judge:
     @cython.cfunc
     def _decide(self, document: Document, scope: str, explains: cython.bint) -> _Finding:
         """Only if it `explains` does it look for links that could not move a sure score."""
-        self._spam_score = self._spam_scores.get(scope, self._usual_spam_score)
         salt = self._salt(scope)
-        origin = Origin(document) if document.is_mail and document.sender else None
-        if origin is not None and origin.has_failed:
-            document = disowned(document)
+        is_mail: cython.bint = document.is_mail
+        document, origin = with_origin(document) if is_mail else (document, None)
         found: _Finding = self._weigh(document, salt)
+        found.spam_score = self._spam_scores.get(scope, self._usual_spam_score)
         is_clear: cython.bint = found.score < -_SURE and not salt
-        is_posted: cython.bint = not document.is_mail and poster.may_tell(document)
+        is_posted: cython.bint = not is_mail and bool(document.headers or may_have_links(document))
         if is_clear and origin is None and not (is_posted or padding.is_long(found.features)):
             return found
         salts = (salt, EVERYONE) if salt else (EVERYONE,)
         case = _new_tuple(Case, (document, found.features, self._knowledge.memory, salts))
         headers: cython.double = found.opinion.headers
 
-        who = None if origin is None else self._who(case, origin, scope, found.score)
+        who = None if origin is None else self._who(found, case, origin, scope)
         if who is sender.KNOWN_BY_RELAYS and headers >= _FORGED_HEADERS:
             who = None  # relays that many share, or that the headers do not show
         if who is not None and who in _WELCOME:
@@ -144,7 +146,7 @@ class Judge:
                 found.move(_lifted(found.score), copy)
             if who is not None and who in _UNWELCOME:
                 found.move(_lifted(found.score), who)
-            elif found.score <= self._spam_score and headers > _HAMMY_HEADERS:
+            elif found.score <= found.spam_score and headers > _HAMMY_HEADERS:
                 found = self._unpadded(found, case, salt)
         if origin is not None:
             self._bound(found, case, origin, who)
@@ -153,11 +155,11 @@ class Judge:
         return found
 
     @cython.cfunc
-    def _who(self, case: Case, origin: Origin, scope: str, score: cython.double) -> Signal | None:
+    def _who(self, found: _Finding, case: Case, origin: Origin, scope: str) -> Signal | None:
         """Whether the sender is known, for better or worse, or only passes for one who is."""
         who = sender.signal(case, origin, self._verifiers)
         who = who or correspondent.written_to(case, origin, self._verifiers, _writer(scope))
-        if who or (score > max(_BY_ONE_LESSON, self._spam_score) and not origin.has_failed):
+        if who or (found.score > max(_BY_ONE_LESSON, found.spam_score) and not origin.has_failed):
             return who
         return impersonation.signal(case, origin, self._verifiers)
 
@@ -165,9 +167,9 @@ class Judge:
     def _bound(self, found: _Finding, case: Case, origin: Origin, who: Signal | None) -> None:
         """Doubt delivers: these signals take a verdict as far as unsure, and no further."""
         if who is not None and who[0] == "impersonation":
-            found.move(self._not_ham(found.score), who)
-        is_junked: cython.bint = found.score > self._spam_score and who not in _UNWELCOME
-        held: cython.double = self._not_spam(found.score)
+            found.move(_not_ham(found.score, self._ham_score), who)
+        is_junked: cython.bint = found.score > found.spam_score and who not in _UNWELCOME
+        held: cython.double = _not_spam(found.score, found.spam_score)
         if reply := correspondent.reply(case):
             found.move(held if is_junked else found.score, reply)
         elif is_junked and (forged := sender.forged_before(case, origin)):
@@ -182,7 +184,7 @@ class Judge:
         """Whatever may be an honest poster's is held for a moderator, and not junked."""
         known = poster.known(case) if case.document.headers else None
         if known is not None:
-            found.move(self._not_spam(found.score - _CREDIT), known)
+            found.move(_not_spam(found.score - _CREDIT, found.spam_score), known)
         tie = poster.tie(case)
         if tie is None or (known is not None and tie.bond == "shared"):
             return
@@ -190,17 +192,7 @@ class Judge:
         if known is None and (tie.bond == "own" or (tie.bond == "cited" and not is_ham)):
             found.move(_lifted(found.score), tie.signal)
         else:
-            found.move(self._not_ham(found.score), tie.signal)
-
-    @cython.cfunc
-    def _not_ham(self, score: cython.double) -> cython.double:
-        least: cython.double = self._ham_score + _EDGE
-        return max(score, least - _EDGE * _squashed(least - score))
-
-    @cython.cfunc
-    def _not_spam(self, score: cython.double) -> cython.double:
-        most: cython.double = self._spam_score - _EDGE
-        return min(score, most + _EDGE * _squashed(score - most))
+            found.move(_not_ham(found.score, self._ham_score), tie.signal)
 
     @cython.cfunc
     def _unpadded(self, whole: _Finding, case: Case, salt: int) -> _Finding:
@@ -208,12 +200,12 @@ class Judge:
         if not (padding.is_long(whole.features) and (end := padding.signal(case, self._weights))):
             return whole
         piece: _Finding = self._weigh(end[1], salt)
-        piece.score -= _HANDICAP * (1 + 2 * lopsidedness(self._knowledge, EVERYONE) ** 4)
-        if whole.opinion.headers <= _TELLING_HEADERS:
-            share: cython.double = padding.share_of_long_ham(case.memory)
-            piece.score -= _WHERE_LONG_IS_USUAL * sqrt(share)
+        handicap = _HANDICAP + _WHERE_LONG_IS_USUAL * sqrt(padding.share_of_long_ham(case.memory))
+        handicap *= 1 + self._doubt.lopsidedness(EVERYONE) ** 4
+        piece.score -= max(handicap - _PER_HEADERS * whole.opinion.headers, 0.0)
+        piece.spam_score = whole.spam_score
         piece.doubt, piece.signals = None, (end[0], *(whole.signals or ()))
-        return piece if piece.score > max(self._spam_score, whole.score) else whole
+        return piece if piece.score > max(whole.spam_score, whole.score) else whole
 
     @cython.cfunc
     def _weigh(self, document: Document, salt: int) -> _Finding:
@@ -221,22 +213,23 @@ class Judge:
         found: _Finding = _Finding.__new__(_Finding)
         found.document, found.features = document, example_of(document)
         users = self._knowledge.users_weights if salt else None
-        found.opinion = opinion = self._weights.opinion(found.features, users, salt)
+        opinion: Opinion = self._weights.opinion(found.features, users, salt)
+        found.opinion = opinion
         found.score = opinion.score
         if found.score > 0:
             # What a user's own lessons add is only as safe as the ham that this user has shown.
-            self._doubt(found, min(found.score, opinion.shared), EVERYONE, -1)
+            self._rescale(found, min(found.score, opinion.shared), EVERYONE, -1)
             if salt:
-                self._doubt(found, opinion.score, salt, found.score)
+                self._rescale(found, opinion.score, salt, found.score)
         return found
 
     @cython.cfunc
-    def _doubt(
+    def _rescale(
         self, found: _Finding, score: cython.double, salt: int, so_far: cython.double
     ) -> None:
         """Rescale a score so that its threshold lies at SPAM_SCORE, and take it if higher."""
         needed: cython.double
-        needed, ground = threshold(self._knowledge, found.document, found.opinion, salt)
+        needed, ground = self._doubt.threshold(found.document, found.opinion, salt)
         scaled: cython.double = min(score / needed, 1.0) * SPAM_SCORE + max(score - needed, 0.0)
         if scaled > so_far or not salt:
             found.score, found.doubt = scaled, ground if SPAM_SCORE < score <= needed else None
@@ -244,10 +237,10 @@ class Judge:
     @cython.cfunc
     def _verdict(self, found: _Finding) -> Verdict:
         score: cython.double = found.score
-        odds: cython.double = score - self._spam_score + SPAM_SCORE
+        odds: cython.double = score - found.spam_score + SPAM_SCORE
         odds *= self._spam_steepness if odds > 0 else _HAM_STEEPNESS
         label = (
-            "spam" if score > self._spam_score else "ham" if score < self._ham_score else "unsure"
+            "spam" if score > found.spam_score else "ham" if score < self._ham_score else "unsure"
         )
         signals = found.signals or ()
         if found.doubt is not None:
@@ -275,6 +268,17 @@ class Judge:
 def _writer(scope: str) -> int:
     """The salt of the sent mail that counts: a user's own, and everyone's if no user asks."""
     return EVERYONE if scope.startswith("\0") else salt_of(scope)
+
+
+@cython.cfunc
+def _not_ham(score: cython.double, ham_score: cython.double) -> cython.double:
+    return -_not_spam(-score, -ham_score)
+
+
+@cython.cfunc
+def _not_spam(score: cython.double, spam_score: cython.double) -> cython.double:
+    most: cython.double = spam_score - _EDGE
+    return min(score, most + _EDGE * _squashed(score - most))
 
 
 @cython.cfunc

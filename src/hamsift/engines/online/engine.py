@@ -7,7 +7,7 @@ from hamsift.engines.online.decision import Judge, online_settings
 from hamsift.engines.online.knowledge import Example, Knowledge
 from hamsift.features import views
 from hamsift.features.hashing import example_of
-from hamsift.features.origin import Origin, disowned, verifiers_in
+from hamsift.features.origin import verifiers_in, with_origin
 from hamsift.mapped.file import MappedFolder
 from hamsift.settings import Settings
 from hamsift.signals.correspondent import marks_of_sent
@@ -20,7 +20,7 @@ _BUILD_BATCH = 2000
 
 
 class OnlineEngine(Engine[Example]):
-    version = f"9 {views.VERSION}"
+    version = f"10 {views.VERSION}"
 
     def __init__(self, settings: Settings) -> None:
         self._settings = online_settings(settings)
@@ -29,9 +29,7 @@ class OnlineEngine(Engine[Example]):
         self._made_teacher: Teacher | None = None
 
     def prepare(self, document: Document) -> Example:
-        origin = Origin(document) if document.is_mail and document.sender else None
-        if origin and origin.has_failed:
-            document = disowned(document)
+        document, origin = with_origin(document)
         features = example_of(document)
         return Example(features, trace_of(document, features, origin))
 

@@ -57,7 +57,8 @@ class Teacher:
         for solver in solvers:
             stirred, salts = solver.fit(_LAST_STIR if to_the_end else stirred)
             for salt, (hard, weak) in solver.pool.borderline(salts, *Levels()).items():
-                self._knowledge.note_levels(salt, levels_of(hard, weak, memory.tally(salt, ANY)[1]))
+                levels = levels_of(hard, weak, memory.tally(salt, ANY)[1])
+                self._knowledge.doubt.note_levels(salt, levels)
 
     def doubtful(self) -> list[int]:
         margins = sorted(

@@ -1,0 +1,2 @@
+cpdef str fold(object given)
+cpdef str composed(str text)
