@@ -344,10 +344,10 @@ class Filter:
         with self.backend.failing():
             return doubtful_reports(self.backend, user)
 
-    def set_aside(self, is_presumed: Callable[[Report], bool]) -> list[Report]:
+    def set_aside(self, is_presumed: Callable[[Report], bool], *, workers: int = 1) -> list[Report]:
         """Take back, and give, those doubtful reports that rest only on where mail was found."""
         with self.backend.failing():
-            return set_aside(self.backend, is_presumed)
+            return set_aside(self.backend, is_presumed, workers)
 
     def status(self) -> dict[str, Any]:
         """What `hamsift status --json` prints."""

@@ -50,7 +50,7 @@ def _learn(homes: list[Home], arguments: Namespace, errors: int) -> int:
         this = Run(spam_filter, tracker, say)
         with ProgressBar("learning") as progress:
             this.learn(homes, cores(), progress)
-        doubted = this.set_aside()
+        doubted = this.set_aside(cores())
         model = spam_filter.describe()
     counts, owners = this.counts, {home.owner for home in homes}
     errors += counts["errors"]

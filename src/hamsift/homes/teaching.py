@@ -55,7 +55,7 @@ class Run:
         self._tracker.note_read(self._copies.finished)
         self._tracker.save()
 
-    def set_aside(self) -> list[tuple[Report, str]]:
+    def set_aside(self, workers: int) -> list[tuple[Report, str]]:
         """The presumed lessons that the rest contradict, with their sources where known."""
 
         def is_presumed(report: Report) -> bool:
@@ -64,7 +64,7 @@ class Run:
 
         if not self._tracker.has_unchecked():
             return []
-        doubted = self._filter.set_aside(is_presumed)
+        doubted = self._filter.set_aside(is_presumed, workers=workers)
         for report in doubted:
             self._tracker.note_lesson(self._key(report), Lesson(report.label, "settled", True))
         self._tracker.note_checked()

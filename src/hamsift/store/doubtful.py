@@ -12,7 +12,6 @@ from hamsift.store.store import Store
 
 # Slips are few. Beyond these shares of a class, it is just too rare for the rest to vouch for it.
 _MOST_SPAM, _MOST_HAM = 1 / 4, 1 / 10
-_WORTH_A_REBUILD = 1 / 100  # of the reports; after so many corrections, trust asks for one anyway
 
 
 def doubtful_reports(store: Store, user: str | None) -> list[Report]:
@@ -28,16 +27,14 @@ def doubtful_reports(store: Store, user: str | None) -> list[Report]:
     ]
 
 
-def set_aside(store: Store, is_presumed: Callable[[Report], bool]) -> list[Report]:
+def set_aside(store: Store, is_presumed: Callable[[Report], bool], workers: int) -> list[Report]:
     doubted = [report for report in doubtful_reports(store, None) if is_presumed(report)]
     selections = [
         Selection((user,), channel, role, identity=identity)
         for identity, _, (user, channel, role), _, _ in doubted
     ]
-    if len(doubted) > _WORTH_A_REBUILD * store.ledger.head().position:
-        Eraser(store).rebuilding(selections)
-    elif doubted:
-        Eraser(store).correcting(selections)
+    if doubted:
+        Eraser(store).quickly(selections, workers)
     return doubted
 
 

@@ -12,8 +12,9 @@ from hamsift.ledger.base import Selection, Tally
 from hamsift.store.model import Effort
 from hamsift.store.store import Store
 
-# So small a share of so many reports is unlearned by steps, since a rebuild would take a minute.
-_LARGE, _SMALL_SHARE = 50_000, 0.01
+# Up to this share of the reports, steps are quicker than a rebuild. Beyond it trust asks for one.
+_SMALL_SHARE = 0.01
+_LARGE = 50_000  # reports; a rebuild, which is exact, takes under half a minute with fewer
 
 
 class Eraser:
@@ -41,14 +42,11 @@ class Eraser:
             self._erase_traces(workers=1)
         return count
 
-    def rebuilding(self, selections: Sequence[Selection]) -> None:
-        """Remove so many reports that a rebuild is quicker than a step for each."""
-        with self._setup.learning_lock:
-            self._setup.learning.close()  # or the old model stays in memory beside the new
+    def quickly(self, selections: Sequence[Selection], workers: int) -> None:
+        """Remove one report for each selection, by steps or by a rebuild."""
         with self._store.failing():
-            with self._model.spoiled():
-                self._ledger.remove(selections)
-            self._erase_traces(workers=1)
+            self._remove(selections, by_steps=self._is_little(len(selections)))
+            self._erase_traces(workers)
 
     def exactly(
         self,
@@ -70,15 +68,26 @@ class Eraser:
                 self._history.erase(self._history_of(selection))
             if tallies:
                 count = sum(tally.spam + tally.ham for tally in tallies)
-                is_little = self._ledger.head().position > max(_LARGE, count / _SMALL_SHARE)
-                with contextlib.nullcontext() if is_little else self._model.spoiled():
-                    self._ledger.remove([selection], keep_classes=keep_classes)
+                by_steps = self._is_little(count) and self._ledger.head().position > _LARGE
+                self._remove([selection], by_steps=by_steps, keep_classes=keep_classes)
                 for other in self._setup.other_models():
                     other.discard()  # and rebuilt only if it is used again
             self._erase_traces(workers)
         if tallies:
             self._ledger.compact()
         return tallies
+
+    def _is_little(self, count: int) -> bool:
+        return count <= _SMALL_SHARE * self._ledger.head().position
+
+    def _remove(
+        self, selections: Sequence[Selection], *, by_steps: bool, keep_classes: bool = False
+    ) -> None:
+        if not by_steps:
+            with self._setup.learning_lock:
+                self._setup.learning.close()  # or the old model stays in memory beside the new
+        with contextlib.nullcontext() if by_steps else self._model.spoiled():
+            self._ledger.remove(selections, keep_classes=keep_classes)
 
     def _history_of(self, selection: Selection) -> list[int]:
         """A user's own verdicts, or old ones. Those on what they reported are other people's."""
