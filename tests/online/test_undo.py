@@ -88,8 +88,8 @@ class History:
     [
         (0, None, None),
         (1, None, None),
-        (1, None, "alice"),
         (2, None, "alice"),
+        (5, None, "alice"),
         (1, "alice", "alice"),
     ],
 )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamsift.document import Document, Link
-from hamsift.reading.links import links_of
+from hamsift.reading.links import links_of, may_have_links
 from hamsift.reading.urls import registered_domain
 
 
@@ -130,3 +130,17 @@ def test_relative_links_lead_from_the_first_base(page):
 def test_any_address_is_listed(tail):
     url = "http://" + tail
     assert links_of(Document(url, links=(Link(url, tail),)))[0].url == url
+
+
+@pytest.mark.parametrize(
+    ("text", "urls"),
+    [
+        ("每斤3.5元，见example.com/a。", ["example.com/a"]),
+        ("at 192.0.2.15/pay, not 1.5/2 or 3.14", ["192.0.2.15/pay"]),
+        ("请看http://例子.cn/a", ["http://例子.cn/a"]),
+        ("It costs 3.50. Or so: 再见.好的", []),
+    ],
+)
+def test_the_quick_look_passes_over_no_address(text, urls):
+    assert [link.url for link in links_of(Document(text))] == urls
+    assert may_have_links(Document(text)) == bool(urls)

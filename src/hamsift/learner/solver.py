@@ -45,6 +45,9 @@ _EFFORT = 40_000  # features read in answer to a step of 1
 _UNDO_EFFORT = 40  # times as many
 _UPHEAVAL = 10  # after so much change, no lesson is taken to be where it was
 _UNSETTLED = 0.02  # while steps are this large, a fit goes on regardless
+# A run of one class tilts all the scores of a small store, by steps that are each slight.
+_SMALL, _MOST_STRICTNESS = 5000, 4  # lessons; and how many times smaller the steps must then be
+_ROUGHNESS = 4  # times less effort, and larger steps
 _SETTLED = cython.declare(cython.double, 0.0015)  # a round of such steps ends it early
 _TRIMMED_EVERY = 64  # lessons
 _MOST_ROUNDS = cython.declare(cython.int, 1000)  # so that damaged weights cannot hold it for ever
@@ -63,13 +66,21 @@ class Solver:
     drafts = cython.declare(Drafts, visibility="readonly")
     _base: Drafts
     _moved: list[int]  # the places of the lessons that are to be published
+    _is_rough: cython.bint
     _header_margin: cython.double  # 0 for no constraints on the parts
     _content_margin: cython.double
 
     def __init__(
-        self, mapped: Callable[[str, int], MappedFile], room: int, base: "Solver | None" = None
+        self,
+        mapped: Callable[[str, int], MappedFile],
+        room: int,
+        base: "Solver | None" = None,
+        is_rough: bool = False,
     ) -> None:
-        """`mapped` opens a file by name, or makes it with so many bytes."""
+        """`mapped` opens a file by name, or makes it with so many bytes. One that `is_rough`
+        stops sooner, and farther from the optimum.
+        """
+        self._is_rough = is_rough
         self.drafts = Drafts(*[mapped(*file).data[HEADER_BYTES:] for file in SIZES.items()])
         self.pool = Pool(mapped("slots", 0), mapped("examples", 0), room)
         self._base, self._moved = base and base.drafts, []
@@ -167,7 +178,9 @@ class Solver:
         at: cython.int
         for at in range(len(members) // 4 if wake else 0):
             self.pool.slots[_places(members)[at]].rest = 0
-        self._sweep(members, len(members) // 4, change, _UNSETTLED)
+        strictness: cython.double = min(max(_SMALL / (len(members) // 4 + 1), 1), _MOST_STRICTNESS)
+        unsettled = _ROUGHNESS * _UNSETTLED if self._is_rough else _UNSETTLED / strictness
+        self._sweep(members, len(members) // 4, change, unsettled)
 
     @cython.cfunc
     def _sweep(
@@ -178,7 +191,7 @@ class Solver:
         It ends with a quiet round, or when its budget is spent and the steps are not `unsettled`.
         """
         places: cython.p_int = _places(members)
-        budget: cython.double = change * _EFFORT
+        budget: cython.double = change * _EFFORT / (_ROUGHNESS if self._is_rough else 1)
         cursor: cython.uint = count * 0x61C88647 + cython.cast(cython.uint, min(budget, 1e9))
         cursor *= cursor * 0x2545F491  # starts anywhere, but the same for the same lessons
         lately: cython.double = 0  # the mean step

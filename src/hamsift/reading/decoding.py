@@ -76,6 +76,10 @@ def encodable(text: str) -> str:
 
 @cython.cfunc
 def _is_whole_utf8(data: bytes) -> cython.bint:
+    at: cython.Py_ssize_t
+    for at in range(min(len(data), 200) - 1):  # most other text fails here, with no exception made
+        if data[at] >= 0xC0 and data[at + 1] >> 6 != 2:
+            return False
     try:
         data.decode()
     except UnicodeDecodeError:

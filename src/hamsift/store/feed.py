@@ -21,7 +21,7 @@ lazy from hamsift.trust.weighing import Trust
 
 Progress = Callable[[int], object]
 
-_TRUST_VERSION = 3  # changes whenever the same reports would get other weights
+_TRUST_VERSION = 4  # changes whenever the same reports would get other weights
 
 
 class News(NamedTuple):

@@ -15,7 +15,8 @@ _OWN_DOING = 0.5  # a reporter's fold adds this much only to the like of what it
 
 class Referee:
     def __init__(self, files: MappedFolder, *, create: bool) -> None:
-        self._solver = Solver(files.opener("referee-", create=create), _ROOM)
+        # It learns after each report, and only its plainer opinions count.
+        self._solver = Solver(files.opener("referee-", create=create), _ROOM, is_rough=True)
 
     def margin(self, features: bytes, is_spam: bool, fold: int) -> float:
         """About 1 where it would have said the same, and -1 where the opposite."""

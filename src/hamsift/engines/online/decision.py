@@ -202,7 +202,7 @@ class Judge:
         piece: _Finding = self._weigh(end[1], salt)
         handicap = _HANDICAP + _WHERE_LONG_IS_USUAL * sqrt(padding.share_of_long_ham(case.memory))
         handicap *= 1 + self._doubt.lopsidedness(EVERYONE) ** 4
-        piece.score -= max(handicap - _PER_HEADERS * whole.opinion.headers, 0.0)
+        piece.score -= max(handicap - _PER_HEADERS * whole.opinion.headers, _HANDICAP / 2)
         piece.spam_score = whole.spam_score
         piece.doubt, piece.signals = None, (end[0], *(whole.signals or ()))
         return piece if piece.score > max(whole.spam_score, whole.score) else whole
