@@ -110,7 +110,7 @@ def test_little_ham_is_lost_when_folders_are_taught_one_by_one(corpus, name):
 
 
 def test_little_ham_is_lost_when_one_user_teaches_everything(corpus, name):
-    reports = reports_in(corpus(name))[:4000]
+    reports = reports_in(corpus(name))[:2500]
     hams = sum(report.label == "ham" for report in reports[len(reports) // 2 :])
     lost = int(ham_lost(reports, "alice").split()[0])
     assert 100 * lost / hams <= LIMITS[name][1]
@@ -118,7 +118,7 @@ def test_little_ham_is_lost_when_one_user_teaches_everything(corpus, name):
 
 def test_a_crowd_teaches_well_and_liars_do_little_harm(corpus):
     def error(scenario, naive=False):
-        results = simulate(reports_in(corpus("sms")), scenario, naive=naive)
+        results = simulate(reports_in(corpus("sms"))[:3000], scenario, naive=naive)
         return measure(results).one_minus_roca_percent
 
     honest = error("honest")

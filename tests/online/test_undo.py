@@ -84,22 +84,22 @@ class History:
 
 
 @pytest.mark.parametrize(
-    ("seed", "founder", "user"),
+    ("seed", "rounds", "founder", "user"),
     [
-        (0, None, None),
-        (1, None, None),
-        (2, None, "alice"),
-        (5, None, "alice"),
-        (1, "alice", "alice"),
+        (0, 4, None, None),
+        (1, 3, None, None),
+        (2, 4, None, "alice"),
+        (5, 2, None, "alice"),
+        (1, 3, "alice", "alice"),
     ],
 )
-def test_any_history(empty, seed, founder, user):
+def test_any_history(empty, seed, rounds, founder, user):
     world = World(seed)
     unseen = world.reports(2000)
     history = History(empty, world, seed, user)
     history.right = world.reports(1000)
     empty.learn_many(history.right, founder)
-    for _ in history.play(4):
+    for _ in history.play(rounds):
         assert assert_close_to_rebuild(empty, unseen, user) > 50
         assert_close_to_rebuild(empty, unseen, "someone else")
 

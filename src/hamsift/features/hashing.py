@@ -118,8 +118,7 @@ def _hash(document: Document, tracing: cython.bint) -> cython.int:
     if document.attachments:
         markup = f"{' '.join(document.attachments)[:200]} {markup}"
     is_mail: cython.bint = document.is_mail
-    size: cython.Py_ssize_t = len(whole)
-    size -= size > len(document.text)  # the line break after a subject
+    size: cython.Py_ssize_t = len(whole) - (1 if document.subject else 0)
     headers: str = document.headers
     links: tuple[Link, ...] = document.links
     _tracing = tracing  # no Python runs from here on, so no other thread can

@@ -8,7 +8,7 @@ from hamsift.signals.memory cimport Memory
 cdef class Doubt:
     cdef Memory _memory
     cdef Weights _weights
-    cdef double _thin, _lopsided, _floor_per_hard_ham, _per_hard_ham, _per_weak_spam
+    cdef double _thin, _lopsided, _floor_per_hard_ham, _per_hard_ham, _toward_weak_spam
     cdef double _per_strangeness, _most_strangeness, _per_untelling, _prior, _headers_alone
 
     cdef tuple threshold(self, object document, Opinion opinion, unsigned long long salt)

@@ -33,8 +33,9 @@ _FEW = cython.declare(cython.double, 22)  # so many hams leave a quarter of that
 # count, being support vectors. With a higher bound they would, and it would feed on itself.
 _LOPSIDED = 1.2
 _EASY_PER_HAM = cython.declare(cython.double, 2)
-_FLOOR_PER_HARD_HAM, _PER_HARD_HAM = 0.37, 0.95
-_PER_WEAK_SPAM = 0.9  # room between the classes is given to ham, which changes with time
+_FLOOR_PER_HARD_HAM, _PER_HARD_HAM = 0.37, 0.7  # they are held out, and so a little too high
+_BEYOND_HARD_HAM = cython.declare(cython.double, 0.22)
+_TOWARD_WEAK_SPAM = 0.9  # room between the classes is given to ham, which changes with time
 _USUAL_STRANGENESS = cython.declare(cython.double, 0.15)  # of the headers
 _PER_STRANGENESS = 3.2
 _MOST_STRANGENESS = 0.21  # or made-up headers would excuse any spam
@@ -64,7 +65,7 @@ class Doubt:
         self._thin, self._lopsided, self._headers_alone = _THIN, _LOPSIDED, _HEADERS_ALONE
         self._floor_per_hard_ham, self._per_hard_ham = _FLOOR_PER_HARD_HAM, _PER_HARD_HAM
         self._per_strangeness, self._most_strangeness = _PER_STRANGENESS, _MOST_STRANGENESS
-        self._per_weak_spam, self._per_untelling = _PER_WEAK_SPAM, _PER_UNTELLING
+        self._toward_weak_spam, self._per_untelling = _TOWARD_WEAK_SPAM, _PER_UNTELLING
         self._prior = _PRIOR
 
     def note_levels(self, salt: int, levels: Levels) -> None:
@@ -86,11 +87,12 @@ class Doubt:
         words: cython.double = (1 - as_mail) * self._strange_words(opinion)
         floor: cython.double = as_mail * _MAIL_FLOOR + (1 - as_mail) * _TEXT_FLOOR
         usual: cython.double = floor + headers + words + self._floor_per_hard_ham * hard_ham
-        clear: cython.double = max(usual, self._per_hard_ham * hard_ham, 0.1)
+        clear: cython.double = max(usual, self._per_hard_ham * hard_ham + _BEYOND_HARD_HAM, 0.1)
         thin: cython.double = max(
             self._for_few(hams), self._lopsided * self.lopsidedness(salt) - clear
         )
-        needed: cython.double = max(clear + thin, self._per_weak_spam * weak_spam)
+        spare: cython.double = hard_ham + self._toward_weak_spam * (weak_spam - hard_ham)
+        needed: cython.double = max(clear + thin, spare)
 
         alike, foreign = script.hams_in_script(document, self._memory, salt)
         in_script: cython.double = clear + self._for_few(alike)
@@ -98,14 +100,11 @@ class Doubt:
             in_script = min(in_script, _FOREIGN + _FOREIGN_STRANGENESS * opinion.strange_headers)
         if needed < min(in_script, opinion.score):
             return in_script, foreign
-        by_levels: cython.double = needed - thin - floor - headers - words
-        ground, most = HARD_HAM, max(by_levels, 0.0)
-        if max(headers, words) > most:
-            ground, most = (
-                STRANGE_HEADERS if headers > words else STRANGE_WORDS,
-                max(headers, words),
-            )
-        return max(needed, in_script), FEW_HAMS if thin > most else ground
+        by_levels: cython.double = max(needed - thin - floor - headers - words, 0.0)
+        ground = STRANGE_HEADERS if headers > words else STRANGE_WORDS
+        if max(thin, by_levels) >= max(headers, words):
+            ground = FEW_HAMS if thin > by_levels else HARD_HAM
+        return max(needed, in_script), ground
 
     def lopsidedness(self, salt: cython.ulonglong) -> cython.double:
         """Near 1 where far more easy spam has been learned than ham, and else near 0."""
