@@ -94,8 +94,10 @@ def ham_lost_row(corpus: str, stream: list[Report]) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="of the corpora")
-    folder = parser.parse_args().folder
-    for corpus in ("sms", "trec06p"):
+    parser.add_argument("--corpora", nargs="+", choices=MAIL + TEXTS, default=["sms", "trec06p"])
+    arguments = parser.parse_args()
+    folder = arguments.folder
+    for corpus in arguments.corpora:
         stream = reports_of(folder, corpus)
         rows = []
         for scenario in SCENARIOS:
@@ -106,7 +108,7 @@ def main() -> None:
         print_table("A user who never reports", header, rows)
         header = ["users", "µs a verdict", "model MB"]
         print_table(corpus, header, (cost_of_users(stream, users) for users in (50, 10_000)))
-    rows = (ham_lost_row(corpus, reports_of(folder, corpus)) for corpus in MAIL + TEXTS)
+    rows = (ham_lost_row(corpus, reports_of(folder, corpus)) for corpus in arguments.corpora)
     print_table("Ham lost (as a near copy)", ["corpus", "hams", "the operator", "one user"], rows)
 
 

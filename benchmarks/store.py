@@ -47,9 +47,13 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as work:
         fill(Path(work, "store"), arguments.folder, arguments.reports)
+        mistake = Path(work, "mistake.eml")  # a spam of another corpus, which its owner wants
+        mistake.write_bytes(next(m for m, is_spam in load(arguments.folder, "recent") if is_spam))
         commands = {
             "the move to format 2": ["serve", "--key", "site"],
             "`rebuild`": ["rebuild"],
+            "`learn` of one mistake": ["learn", "--ham", mistake],
+            "`forget` of that": ["forget", mistake],
             "`rebuild --engine graham`": ["rebuild", "--engine", "graham"],
             "`forget --user`, with both engines' models": ["forget", "--user", "user7"],
             "`check`": ["check"],
@@ -59,7 +63,7 @@ def main() -> None:
         }
         for name, words in commands.items():
             wall, cpu, megabytes = cost_of([HAMSIFT, *words, "--store", f"{work}/store"], None)
-            rows.append([name, f"{wall:.1f}", f"{cpu:.1f}", str(megabytes)])
+            rows.append([name, f"{wall:.2f}", f"{cpu:.2f}", str(megabytes)])
             print(*rows[-1], file=sys.stderr)
     print_table(f"{arguments.reports:,} reports", ["", "seconds", "CPU seconds", "MB"], rows)
 
