@@ -16,10 +16,10 @@ from hamsift.document import Comment, Document
 from hamsift.engines.online import decision, doubt
 from hamsift.evaluation.measures import measure
 from hamsift.evaluation.replay import replay, throw_away_filter
-from hamsift.filter import report_of
 from hamsift.learner import levels, solver, weights
 from hamsift.report import OPERATOR, SENT, Report, Reporter
 from hamsift.signals import correspondent, impersonation, near_copy, padding, poster, script, sender
+from hamsift.store.learning import report_of
 
 SENT_MAIL = Report(
     bytes(16), "ham", Reporter(role=SENT), 0, Document(headers="Message-ID: <1@example.org>")

@@ -13,8 +13,8 @@ from benchmarks.corpora import MAIL, TEXTS, load
 from benchmarks.tables import print_table
 from hamsift.evaluation.measures import measure
 from hamsift.evaluation.replay import Judged, throw_away_filter
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR, Report
+from hamsift.store.learning import report_of
 
 USERS, LABELLED = 50, 200
 LIARS = USERS // 5  # who turn every label round

@@ -8,8 +8,8 @@ from benchmarks.ablation import forged, without
 from benchmarks.corpora import MAIL, load
 from benchmarks.tables import print_table
 from hamsift.evaluation.replay import throw_away_filter
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
+from hamsift.store.learning import report_of
 
 FIRST, TAUGHT = 6000, 3000
 

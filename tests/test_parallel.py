@@ -44,3 +44,8 @@ def test_a_killed_worker_is_a_clear_error():
         for task, _ in ordered_map(die_at_five, range(20), 2):
             done.append(task)
     assert done == [0, 1, 2, 3, 4]
+
+
+def test_one_map_can_feed_another():
+    doubled = (result for _, result in ordered_map(lambda n: 2 * n, range(20), 2))
+    assert [result for _, result in ordered_map(str, doubled, 2)] == [*map(str, range(0, 40, 2))]

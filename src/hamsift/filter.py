@@ -7,20 +7,18 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any, Literal, Self, cast
+from typing import Any, Self, cast
 
 from hamsift.document import Comment, Document, Message
 from hamsift.engines.precedence import judge_each
 from hamsift.envelope import Envelope
 from hamsift.errors import MessageError, NotReady, SettingsError
-from hamsift.ledger.base import Addition, Selection, Tally
-from hamsift.ledger.packing import pack
+from hamsift.ledger.base import Selection, Tally
 from hamsift.reading import read
 from hamsift.report import OPERATOR, SENT, Report, Reporter
 from hamsift.settings import Settings
 from hamsift.store.feed import Progress
 from hamsift.store.location import location_of
-from hamsift.store.model import Condition, Effort
 from hamsift.store.setup import Setup
 from hamsift.store.store import Store
 from hamsift.system.batching import attempt, batches, has_failures, on_successes
@@ -28,20 +26,14 @@ from hamsift.system.parallel import ordered_map
 from hamsift.verdict import Label, Verdict
 lazy from hamsift.history.book import History
 lazy from hamsift.reading.delivery import as_delivered
-lazy from hamsift.reading.identity import identify
 lazy from hamsift.reading.sent import read_sent
 lazy from hamsift.store.doubtful import doubtful_reports, set_aside
 lazy from hamsift.store.exporting import reports_in
 lazy from hamsift.store.forgetting import Eraser
-lazy from hamsift.store.namesakes import address_in, as_stored, stored_identities
+lazy from hamsift.store.learning import Outcome, Teaching, identity_of, learn_each
+lazy from hamsift.store.namesakes import address_in, stored_identities
 lazy from hamsift.store.reported import Reported
 lazy from hamsift.store.status import status_of
-
-type Outcome = Literal["learned", "replaced", "known"]
-type Teaching = tuple[Message, Label] | Report
-type _Prepared = tuple[Addition, str, Any]  # with its poster's address, and its example
-
-_COMMIT_BYTES = 1 << 22  # of messages; each commit rewrites much of the ledger's index
 
 
 class Filter:
@@ -222,28 +214,8 @@ class Filter:
         """Streams each outcome once it is durable. A Report keeps its time and reporter,
         unless another reporter is named.
         """
-        store, setup = self.backend, self.backend.setup()
-        prepare = functools.partial(_prepared, setup, setup.reporters.reporter(user, channel, role))
-        model, condition = setup.learning, Condition.CURRENT
-        with store.failing(), setup.learning_lock:
-            if not model.exists() and not store.ledger.head().position:
-                model.sync(Effort.FULL)  # so that the examples at hand need not be made again
-
-        def add(ready: list[_Prepared]) -> list[Outcome]:
-            nonlocal condition
-            with store.failing(), setup.learning_lock:
-                added = store.ledger.add(as_stored(store.ledger, [each[:2] for each in ready]))
-                at_hand = zip(added, ready, strict=True)
-                condition = model.sync(Effort.NEWS, {at: x[2] for (at, _), x in at_hand if at})
-            return ["replaced" if old else "learned" if at else "known" for at, old in added]
-
-        groups = batches(pairs, _COMMIT_BYTES)
-        for _, results in ordered_map(functools.partial(attempt, prepare), groups, workers):
-            yield from on_successes(add, results)
-        if condition is not Condition.CURRENT:
-            latest = store.setup()
-            with store.failing(), latest.learning_lock, contextlib.suppress(NotReady):
-                store.sync(latest, latest.learning, workers)
+        reporter = self.backend.setup().reporters.reporter(user, channel, role)
+        return learn_each(self.backend, pairs, reporter, workers)
 
     def learn_sent(
         self, mails: Iterable[bytes], user: str | None = None, *, envelope: Envelope | None = None
@@ -278,7 +250,7 @@ class Filter:
         channel: str | None = None,
         dry_run: bool = False,
     ) -> int:
-        named = [(_identity(message), address_in(message)) for message in _many(messages)]
+        named = [(identity_of(message), address_in(message)) for message in _many(messages)]
         identities = {*dict(named), *stored_identities(self.backend.ledger, named)}
         whose = self._selection(user, channel)
         selections = [whose._replace(identity=identity) for identity in identities]
@@ -372,39 +344,6 @@ def _read(message: Message, envelope: Envelope | None) -> Document:
 def _verdicts(documents: list[Document], scope: str, explain: bool, setup: Setup) -> list[Verdict]:
     engine = setup.judging.feed.engine
     return judge_each(documents, scope, setup.by_rule, engine.explain if explain else engine.judge)
-
-
-def _prepared(setup: Setup, reporter: Reporter, teaching: Teaching) -> _Prepared:
-    identity, label, reporter, when, document = report_of(teaching, reporter)
-    if isinstance(teaching, Report):
-        try:
-            reporter = setup.reporters.checked(reporter)
-        except SettingsError as error:
-            raise MessageError(str(error)) from None
-    addition = Addition(identity, label == "spam", reporter, when, pack(document))
-    return addition, address_in(document), setup.learning.feed.prepare(document, reporter.role)
-
-
-def report_of(teaching: Teaching, reporter: Reporter) -> Report:
-    if isinstance(teaching, Report):
-        if teaching.reporter.role == SENT:
-            reporter = reporter._replace(role=SENT)
-        if not reporter.scope:  # a role alone must not make a user's report the operator's
-            reporter = teaching.reporter._replace(role=reporter.role or teaching.reporter.role)
-        return teaching._replace(reporter=reporter)
-    message, label = teaching
-    if label not in ("spam", "ham"):
-        raise MessageError(f'a label is "spam" or "ham", not {label!r}')
-    document = read(message)
-    return Report(_identity(message), label, reporter, time.time(), document)
-
-
-def _identity(message: Message | Report) -> bytes:
-    if isinstance(message, Report):
-        return message.identity
-    if isinstance(message, Document):
-        raise TypeError("a Document has no identity: give the message itself, or a Report")
-    return identify(message)
 
 
 def _many(messages: Iterable[Any]) -> Iterable[Any]:

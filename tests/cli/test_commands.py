@@ -12,8 +12,8 @@ import pytest
 
 from hamsift import Comment, Filter
 from hamsift.cli.times import moment
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
+from hamsift.store.learning import report_of
 from tests.store.stores import LESSONS, MAIL, PROBES, scores
 
 OTHER = MAIL.replace(b"zorbly", b"wibbly")

@@ -7,8 +7,8 @@ import pytest
 
 from hamsift import demo
 from hamsift.evaluation.replay import replay, throw_away_filter
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
+from hamsift.store.learning import report_of
 
 EXAMPLES = Path(demo.__file__).parent
 COMMENTS = EXAMPLES / "lessons-comments.jsonl"

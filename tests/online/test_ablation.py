@@ -15,8 +15,8 @@ from benchmarks.ablation import (
     without,
 )
 from hamsift.evaluation.replay import throw_away_filter
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
+from hamsift.store.learning import report_of
 from tests.online.world import World
 
 CYRILLIC = str.maketrans("abdefgiklmnoprstuvz", "абдефгиклмнопрстувз")

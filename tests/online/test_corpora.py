@@ -12,9 +12,9 @@ from benchmarks.crowd import ham_lost, simulate
 from benchmarks.feedback import WAYS
 from hamsift.evaluation.measures import measure
 from hamsift.evaluation.replay import Judged, replay, throw_away_filter
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
 from hamsift.sources import SourceOptions, read_sources
+from hamsift.store.learning import report_of
 
 # The most (1−ROCA)%, the most ham lost and the least spam caught.
 LIMITS = {

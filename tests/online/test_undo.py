@@ -7,9 +7,9 @@ import pytest
 
 from hamsift import Filter
 from hamsift.evaluation.replay import throw_away_filter
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
 from hamsift.sources import read_sources
+from hamsift.store.learning import report_of
 from tests.online.world import World, outcome, turned
 from tests.store.stores import eventually
 

@@ -7,8 +7,8 @@ and most rare, and each kind borrows some words from the other class.
 import random
 from itertools import accumulate
 
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
+from hamsift.store.learning import report_of
 
 _SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
 _KINDS = 60

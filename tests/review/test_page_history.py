@@ -5,8 +5,8 @@ import datetime
 from playwright.sync_api import expect
 
 from hamsift import Filter, demo
-from hamsift.filter import report_of
 from hamsift.report import MODERATOR, Reporter
+from hamsift.store.learning import report_of
 from hamsift.system.ages import DAY
 from tests.history.entries import entry
 from tests.review.examples import DOUBTFUL, OFFER, copies

@@ -3,13 +3,13 @@ import time
 import pytest
 
 from hamsift import Comment, Filter, demo
-from hamsift.filter import report_of
 from hamsift.reading import read
 from hamsift.report import MODERATOR, OPERATOR, PRESUMED
 from hamsift.review.copies import only_in
 from hamsift.review.figures import figures
 from hamsift.review.questions import queue
 from hamsift.review.view import View
+from hamsift.store.learning import report_of
 from hamsift.system.ages import DAY
 from tests.history.entries import entry
 from tests.review.examples import OFFER, copies, mail_from

@@ -3,10 +3,10 @@
 import pytest
 
 from hamsift import Comment, Filter, demo
-from hamsift.filter import report_of
 from hamsift.report import MODERATOR, PRESUMED, Reporter
 from hamsift.signals.networks import networks_of
 from hamsift.signals.places import place_of
+from hamsift.store.learning import report_of
 
 PITCHES = [
     "Cheap replica watches with free shipping, order today",

@@ -4,9 +4,9 @@ import time
 import pytest
 
 from hamsift import Filter, StoreError
-from hamsift.filter import report_of
 from hamsift.report import OPERATOR
 from hamsift.store import forgetting
+from hamsift.store.learning import report_of
 from tests.store.stores import LESSONS, MAIL, files_holding, scores, state_of, texts, words
 
 WORD = "zorblyflimflam"

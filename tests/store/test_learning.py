@@ -9,8 +9,10 @@ from hamsift.engines.precedence import GTUBE
 from hamsift.ledger.base import Addition
 from hamsift.reading.limits import MAX_NESTING
 from hamsift.report import Reporter
+from hamsift.store.feed import STEP
+from hamsift.store.learning import report_of
 from hamsift.store.location import open_ledger
-from tests.store.stores import LESSONS, MAIL, PROBES, scores, texts, words
+from tests.store.stores import LESSONS, MAIL, PROBES, scores, state_of, texts, words
 
 TRAVELLED = (
     b"Return-Path: <ann@example.org>\nReceived: from mx.example.org\n\tby home.example.org\n"
@@ -172,3 +174,31 @@ def test_reports_can_be_read_in_the_order_of_their_times(store):
         ledger.add(additions)
         found = [(e.time, e.identity, e.reporter) for page in ledger.by_time(900) for e in page]
     assert found == sorted((new.time, new.identity, new.reporter) for new in additions[:900])
+
+
+def peoples_reports(count):
+    pairs = ((f"{words(n % 40, 6)} {n}", "spam" if n % 2 else "ham") for n in range(count))
+    return [report_of(pair, Reporter(f"user{at % 7}")) for at, pair in enumerate(pairs)]
+
+
+def test_many_reports_of_users_are_fitted_once_and_so_equal_a_rebuild(tmp_path):
+    reports = peoples_reports(STEP + 100)
+    probes = [report.document for report in reports[:20]]
+    with Filter(tmp_path, durable=False) as spam_filter:
+        spam_filter.learn_many(LESSONS)
+        spam_filter.learn_many(reports, workers=2)
+        assert state_of(spam_filter).position == len(LESSONS) + len(reports)
+        learned = scores(spam_filter, "user1", probes)
+        spam_filter.rebuild()
+        assert scores(spam_filter, "user1", probes) == learned
+
+
+def test_a_few_reports_of_users_take_no_rebuild_and_count_even_if_the_caller_stops(tmp_path):
+    with Filter(tmp_path, durable=False) as spam_filter:
+        spam_filter.learn_many(LESSONS)
+        generation, before = state_of(spam_filter).generation, spam_filter.classify(MAIL, "ann")
+        spam_filter.learn_many(peoples_reports(600))
+        assert state_of(spam_filter).position == len(LESSONS) + 600
+        assert next(spam_filter.learn_each([(MAIL, "spam")], "ann")) == "learned"
+        assert spam_filter.classify(MAIL, "ann").score > before.score
+        assert state_of(spam_filter).generation == generation

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from hamsift import Comment, Filter, demo
-from hamsift.filter import report_of
 from hamsift.report import MODERATOR, OPERATOR
+from hamsift.store.learning import report_of
 
 RELEASED = Path(__file__).with_name("format-1")
 MIN = Comment("Thanks, 好文章", "김민", "min@example.org", "https://example.org", "192.0.2.1")

@@ -18,9 +18,9 @@ from hamsift.errors import MessageError, SourceError
 from hamsift.evaluation import plots
 from hamsift.evaluation.measures import Measures, Threshold, find_threshold, measure, worst_mistakes
 from hamsift.evaluation.replay import Feedback, Judged, replay, throw_away_filter
-from hamsift.filter import Teaching, report_of
 from hamsift.report import OPERATOR, SENT, Report
 from hamsift.sources import Item, SourceOptions, read_sources
+from hamsift.store.learning import Teaching, report_of
 from hamsift.system.parallel import cores, each
 from hamsift.verdict import Label
 

@@ -8,9 +8,9 @@ from hamsift.cli.source_options import add_source_arguments, items_from
 from hamsift.cli.store_options import add_store_arguments, open_filter
 from hamsift.cli.terminal import ProgressBar, counted, figures
 from hamsift.errors import MessageError, SettingsError, SourceError
-from hamsift.filter import Teaching
 from hamsift.report import MODERATOR
 from hamsift.sources import Item
+from hamsift.store.learning import Teaching
 from hamsift.system.parallel import cores
 from hamsift.verdict import Label
 lazy from hamsift.cli import mailboxes

@@ -7,10 +7,11 @@ from importlib.resources import files
 
 from hamsift import demo
 from hamsift.document import Comment
-from hamsift.filter import Filter, report_of
+from hamsift.filter import Filter
 from hamsift.history.entry import Entry
 from hamsift.history.recorder import entry_for
 from hamsift.report import OPERATOR, Report
+from hamsift.store.learning import report_of
 from hamsift.system.ages import DAY
 from hamsift.verdict import Label
 

@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hamsift.errors import MessageError, SettingsError, SourceError
-from hamsift.filter import Filter, report_of
+from hamsift.filter import Filter
 from hamsift.homes.copies import Copies, Copy, head_of, header
 from hamsift.homes.layout import Folder, Home, folders_of
 from hamsift.homes.tracker import HomesTracker, Lesson, fingerprint
@@ -16,6 +16,7 @@ from hamsift.ledger.base import Entry
 from hamsift.report import Report, Reporter
 from hamsift.sources.special_folders import label_of
 from hamsift.sources.streams import reason
+from hamsift.store.learning import report_of
 from hamsift.system.batching import attempt, batches
 from hamsift.system.parallel import ordered_map
 from hamsift.verdict import Label
@@ -41,7 +42,7 @@ class Run:
         copies = _in_turn(map(self._new_in_home, homes), _HOMES_AT_ONCE)
         pages = ordered_map(lambda page: attempt(self._read, page), batches(copies), workers)
         reports = itertools.chain.from_iterable(itertools.starmap(self._lessons, pages))
-        for outcome in self._filter.learn_each(reports):
+        for outcome in self._filter.learn_each(reports, workers=workers):
             copy, key = self._on_the_way.popleft()
             self._tracker.note_read([copy.place])
             self._tracker.note_stored(key, copy.label)

@@ -12,6 +12,7 @@ from cython.cimports.hamsift.learner.layout import (
     LANES,
     UNIT,
     VIEWS,
+    CellPointer,
     Lanes,
     ScoresPointer,
     SlotPointer,
@@ -20,8 +21,10 @@ from cython.cimports.hamsift.learner.layout import (
     TablePointer,
     VectorPointer,
     place,
+    prefetch,
     sign,
 )
+from cython.cimports.libc.string import memset
 
 SIZES = {"weights": cython.sizeof(Table), "drafts": 4 * LANES * CELLS}  # of its two buffers
 
@@ -44,19 +47,23 @@ class Drafts:
         sums = cython.declare(Sums)  # whole numbers would overflow in the middle of a large undo
         view: cython.int
         lane: cython.int
-        at: cython.uint
+        at: cython.int
+        for at in range(vector.size):  # or most of a fit would be spent waiting for each in turn
+            prefetch(lanes + LANES * place(features[at], salt), 0, 2)
+        memset(sums, 0, cython.sizeof(sums))
         for view in range(VIEWS):
-            sums[0] = sums[1] = sums[2] = sums[3] = 0
-            for at in range(vector.counts[view]):
+            for at in range(cython.cast(cython.int, vector.counts[view])):
                 cell: cython.p_int = lanes + LANES * place(features[at], salt)
+                side: cython.float = sign(features[at], salt)
                 for lane in range(LANES):
-                    sums[lane] += sign(features[at], salt) * cell[lane]
+                    sums[view][lane] += side * cell[lane]
+            features += vector.counts[view]
+        for view in range(VIEWS):  # apart from the loop above, which then adds all lanes at once
             part: cython.p_double = scores.headers
             if view:
                 part = scores.content
             for lane in range(LANES):
-                part[lane] += sums[lane] * vector.values[view] / UNIT
-            features += vector.counts[view]
+                part[lane] += sums[view][lane] * vector.values[view] / UNIT
 
     def move(self, vector: VectorPointer, before: SlotPointer, slot: SlotPointer) -> cython.bint:
         """Follow a lesson's duals from what they were. Says whether any weight had to."""
@@ -90,8 +97,12 @@ class Drafts:
         self.table.supports[is_spam] += step
         self.table.features[0][is_spam] += step * headers
         self.table.features[1][is_spam] += step * (vector.size - headers)
+        cells: CellPointer = self.table.cells
+        features: cython.p_const_uint = vector.features
         for at in range(vector.size):
-            self.table.cells[vector.features[at]].counts += step * (0x10000 if is_spam else 1)
+            prefetch(cells + features[at], 0, 2)
+        for at in range(vector.size):
+            cells[features[at]].counts += step * (0x10000 if is_spam else 1)
 
     def publish(self, vector: VectorPointer, salt: cython.ulonglong) -> cython.void:
         at: cython.int

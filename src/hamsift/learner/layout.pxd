@@ -2,6 +2,10 @@
 
 from libc.math cimport sqrt
 
+# Asks for a cache line without waiting for it. (address, 0, 2) brings it as far as the L2 cache.
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address, int to_write, int nearness) noexcept
+
 cdef enum:
     VIEWS = 9  # as in features/views.py
     CELLS = 1 << 20
@@ -65,7 +69,7 @@ cdef struct Opinion:
 
 ctypedef Opinion* OpinionPointer
 ctypedef int Lanes[LANES]
-ctypedef float Sums[LANES]
+ctypedef float Sums[VIEWS][LANES]
 ctypedef Vector* VectorPointer
 ctypedef Scores* ScoresPointer
 

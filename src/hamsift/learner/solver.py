@@ -66,21 +66,14 @@ class Solver:
     drafts = cython.declare(Drafts, visibility="readonly")
     _base: Drafts
     _moved: list[int]  # the places of the lessons that are to be published
-    _is_rough: cython.bint
+    _is_rough: cython.bint  # the fit at hand
     _header_margin: cython.double  # 0 for no constraints on the parts
     _content_margin: cython.double
 
     def __init__(
-        self,
-        mapped: Callable[[str, int], MappedFile],
-        room: int,
-        base: "Solver | None" = None,
-        is_rough: bool = False,
+        self, mapped: Callable[[str, int], MappedFile], room: int, base: "Solver | None" = None
     ) -> None:
-        """`mapped` opens a file by name, or makes it with so many bytes. One that `is_rough`
-        stops sooner, and farther from the optimum.
-        """
-        self._is_rough = is_rough
+        """`mapped` opens a file by name, or makes it with so many bytes."""
         self.drafts = Drafts(*[mapped(*file).data[HEADER_BYTES:] for file in SIZES.items()])
         self.pool = Pool(mapped("slots", 0), mapped("examples", 0), room)
         self._base, self._moved = base and base.drafts, []
@@ -103,11 +96,13 @@ class Solver:
     def remove(self, positions: set[int]) -> None:
         self.pool.dismiss(positions)
 
-    def fit(self, stirred: cython.double = 0) -> tuple[float, set[int]]:
+    def fit(self, stirred: cython.double = 0, is_rough: bool = False) -> tuple[float, set[int]]:
         """Gives how much changed, and for which salts that may show in the held-out scores.
 
-        `stirred` is how much the base changed.
+        `stirred` is how much the base changed. A fit that `is_rough` stops sooner, and farther
+        from the optimum.
         """
+        self._is_rough = is_rough
         waiting = self.pool.take_waiting()
         changes = {salt: self._take_in(salt, waiting[salt]) for salt in sorted(waiting)}
         if stirred:

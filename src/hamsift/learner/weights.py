@@ -21,6 +21,7 @@ from cython.cimports.hamsift.learner.layout import (
     VectorPointer,
     load,
     place,
+    prefetch,
     sign,
 )
 from cython.cimports.libc.math import fabs, fabsf, sqrt, tanh
@@ -65,6 +66,8 @@ class Weights:
         start: cython.int = 0
         view: cython.int
         at: cython.int
+        for at in range(vector.size):
+            prefetch(cells + features[at], 0, 2)
         for view in range(VIEWS):
             total: cython.longlong = 0
             end: cython.int = start + vector.counts[view]

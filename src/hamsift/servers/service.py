@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hamsift.document import Comment, Document, Message
 from hamsift.envelope import Envelope
 from hamsift.errors import HamsiftError, MessageError, NotReady
-from hamsift.filter import Filter, Outcome
+from hamsift.filter import Filter
 from hamsift.reading import read_at_once
 from hamsift.reading.delivery import as_delivered
 from hamsift.reading.identity import identify
@@ -21,6 +21,7 @@ from hamsift.servers.readers import Readers
 from hamsift.servers.recording import Recording
 from hamsift.servers.settings import LiveSettings, ServeSettings
 from hamsift.signals import flood
+from hamsift.store.learning import Outcome
 from hamsift.store.reporters import MAX_NAME
 from hamsift.verdict import Label, Verdict
 

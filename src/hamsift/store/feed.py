@@ -1,5 +1,6 @@
 """Feeds the ledger's reports through trust to an engine: all for a build, or only the news."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from hamsift.engines import make_engine
 from hamsift.engines.base import Lesson
 from hamsift.features.hashing import example_of
 from hamsift.features.views import VERSION
-from hamsift.ledger.base import PAGE, Entry, Ledger, Removal
+from hamsift.ledger.base import Entry, Ledger, Removal
 from hamsift.ledger.packing import unpack
 from hamsift.report import MODERATOR, PRESUMED, SENT, Reporter
 from hamsift.settings import Settings
@@ -17,10 +18,11 @@ from hamsift.store.reporters import Reporters
 from hamsift.system.files import open_private
 from hamsift.system.parallel import ordered_map
 from hamsift.trust.claims import Claim
-lazy from hamsift.trust.weighing import Trust
+lazy from hamsift.trust.weighing import Trust, to_hear
 
 Progress = Callable[[int], object]
 
+STEP = 2000  # positions of news that are fitted at once
 _TRUST_VERSION = 4  # changes whenever the same reports would get other weights
 
 
@@ -52,11 +54,15 @@ class Feed:
         self.close()
         self._folder = folder
         trust = self._trust(create=True)
-        for entries in self._ledger.by_time(until):
-            trust.update((), self._claims(entries), self._features_at)
+        claims, ahead = itertools.tee(map(self._claims, self._ledger.by_time(until)))
+        heard = ordered_map(_features, (self._packed(to_hear(page)) for page in ahead), workers)
+        for page, (_, features) in zip(claims, heard, strict=True):
+            trust.update((), page, features, self._features_at)
 
         def lessons() -> Iterator[tuple[Lesson, Any]]:
-            pages = map(self._ledger.with_documents, self._ledger.by_identity(until))
+            # Two at a time, so that the workers have enough to do during a fit.
+            pairs = itertools.batched(self._ledger.by_identity(until), 2, strict=False)
+            pages = (self._ledger.with_documents([*itertools.chain(*pair)]) for pair in pairs)
             for page, examples in ordered_map(self._prepare, pages, workers):
                 weights = trust.weights([entry.position for entry, _ in page])
                 entries = (entry for entry, _ in page)
@@ -94,7 +100,7 @@ class Feed:
 
     def news(self, start: int, head: int, examples: Mapping[int, Any]) -> Iterator[News]:
         """`examples` has what `prepare` gave for those positions that the caller has at hand."""
-        step = max(PAGE, 2 * len(examples))  # those are in memory anyway, and one fit is quicker
+        step = max(STEP, 2 * len(examples))  # those are in memory anyway, and one fit is quicker
         for after in range(start, head, step):
             until = min(head, after + step)
             changes = self._ledger.changes(after, until)
@@ -107,7 +113,8 @@ class Feed:
     def apply(self, news: News) -> None:
         """Needs the write lock. May raise Outdated."""
         claims = self._claims(entry for entry, _ in news.reports)
-        weights, is_stale = self._trust().update(news.removed, claims, self._features_at)
+        features = self._features_at(to_hear(claims))
+        weights, is_stale = self._trust().update(news.removed, claims, features, self._features_at)
         reweighed = sorted(weights.keys() - {claim.position for claim in claims})
         reports = self._fetch(self._ledger.at(reweighed)) + news.reports
         self.engine.update(news.removed + reweighed, [*self._lessons(reports, weights)])
@@ -150,8 +157,15 @@ class Feed:
         return [*zip([entry for entry, _ in page], self._prepare(page), strict=True)]
 
     def _features_at(self, positions: Sequence[int]) -> dict[int, bytes]:
+        return _features(self._packed(positions))
+
+    def _packed(self, positions: Sequence[int]) -> dict[int, bytes]:
         page = self._ledger.with_documents(self._ledger.at(positions))
-        return {entry.position: example_of(unpack(packed)) for entry, packed in page}
+        return {entry.position: packed for entry, packed in page}
 
     def _prepare(self, page: Sequence[tuple[Entry, bytes]]) -> list[Any]:
         return [self.prepare(unpack(packed), entry.reporter.role) for entry, packed in page]
+
+
+def _features(packed: Mapping[int, bytes]) -> dict[int, bytes]:
+    return {position: example_of(unpack(document)) for position, document in packed.items()}

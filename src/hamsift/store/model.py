@@ -13,11 +13,12 @@ lazy import shutil
 from hamsift.errors import DamagedReport, MissingExtra, Outdated, warn
 from hamsift.ledger.base import Commit, Ledger
 from hamsift.settings import Settings
-from hamsift.store.feed import Feed, Progress
+from hamsift.store.feed import STEP, Feed, Progress
 from hamsift.store.state import State, StateFile, this_boot
 from hamsift.system.files import locked, make_folder, sync
 
 FEW = 500  # so many lessons take too little time to be worth another process
+_MOST_NEWS = 0.1  # of what a model has. For more, and more than one step, a rebuild is quicker
 _BRIEF_SECONDS = 1.0  # the life of a one-message command
 _WRITTEN_BACK_SECONDS = 35.0  # by then the kernel has put a change on disk unasked
 
@@ -227,7 +228,7 @@ class Model:
         self._state.write(state._replace(is_spoiled=True), durably=self._durable)
 
     def _follow(self, examples: Mapping[int, Any], is_hurried: bool) -> Condition:
-        """Needs the write lock."""
+        """Needs the write lock. An example takes two positions if it replaces a report."""
         if (state := self._open()) is None:
             return Condition.UNUSABLE
         if not self._can_follow(state):
@@ -236,7 +237,8 @@ class Model:
             if not self._is_of_ledger(state):
                 self._spoil(state)
                 return Condition.BEHIND
-            if is_hurried and head.position - state.position > FEW:
+            most = FEW if is_hurried else max(STEP, _MOST_NEWS * state.position)
+            if head.position - state.position - 2 * len(examples) > most:
                 return Condition.BEHIND
             try:
                 self._apply_news(state, head, examples)

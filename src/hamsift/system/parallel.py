@@ -6,7 +6,7 @@ import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar
 lazy import fcntl
 lazy import pickle
 lazy import signal
@@ -55,7 +55,7 @@ def ordered_map[Task, Result](
                 failure = error
                 break
             if len(started) < workers:
-                started.append(_Worker(work, started))
+                started.append(_Worker(work))
                 started[-1].give(task)
                 busy.append((task, started[-1]))
                 continue
@@ -78,8 +78,12 @@ def ordered_map[Task, Result](
 class _Worker:
     """A forked process, with a pipe each way. Pickles stream through, and are never whole."""
 
-    def __init__(self, work: Callable[[Any], Any], others: list[_Worker]) -> None:
+    # Of every map, since one may feed another. A copy of a pipe would keep its worker waiting.
+    _connected: ClassVar[set[_Worker]] = set()
+
+    def __init__(self, work: Callable[[Any], Any]) -> None:
         (tasks, self._tasks), (self._answers, answers) = _pipe(), _pipe()
+        self._connected.add(self)
         self.process = os.fork()
         if self.process:
             tasks.close()
@@ -87,7 +91,7 @@ class _Worker:
             return
         try:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
-            for worker in (*others, self):
+            for worker in [*self._connected]:
                 worker.hang_up()
             while True:  # until the parent hangs up, or dies
                 task = pickle.load(tasks)
@@ -117,6 +121,7 @@ class _Worker:
         return answer
 
     def hang_up(self) -> None:
+        self._connected.discard(self)
         self._answers.close()
         with contextlib.suppress(OSError):  # it died with a task half sent
             self._tasks.close()

@@ -15,8 +15,7 @@ _OWN_DOING = 0.5  # a reporter's fold adds this much only to the like of what it
 
 class Referee:
     def __init__(self, files: MappedFolder, *, create: bool) -> None:
-        # It learns after each report, and only its plainer opinions count.
-        self._solver = Solver(files.opener("referee-", create=create), _ROOM, is_rough=True)
+        self._solver = Solver(files.opener("referee-", create=create), _ROOM)
 
     def margin(self, features: bytes, is_spam: bool, fold: int) -> float:
         """About 1 where it would have said the same, and -1 where the opposite."""
@@ -33,11 +32,11 @@ class Referee:
         """Each has a position, features, whether it is spam, and a fold."""
         for lesson in lessons:
             self._solver.add(*lesson, 1.0)
-        self._solver.fit()
+        self._solver.fit(is_rough=True)  # it learns often, and only its plainer opinions count
 
     def forget(self, positions: set[int]) -> None:
         self._solver.remove(positions)
-        self._solver.fit()
+        self._solver.fit(is_rough=True)
 
     def verify(self) -> None:
         self._solver.verify()

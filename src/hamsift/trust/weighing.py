@@ -20,8 +20,13 @@ _REFEREES_FILL = 4000  # in a larger store, it gets an ever smaller sample of th
 # the referee, all are heard again.
 _MOST_MISHEARD = 0.01
 
-# Gives the hashed features of the reports at some positions, if they still exist.
-Fetch = Callable[[Sequence[int]], dict[int, bytes]]
+type Features = dict[int, bytes]  # by position, of those reports that still exist
+type Fetch = Callable[[Sequence[int]], Features]
+
+
+def to_hear(claims: Iterable[Claim]) -> list[int]:
+    """The positions of those on which the referee is asked."""
+    return [claim.position for claim in claims if claim.speaker.rank in EARNERS]
 
 
 class Trust:
@@ -35,9 +40,12 @@ class Trust:
                 pass
 
     def update(
-        self, removed: Sequence[int], claims: Iterable[Claim], fetch: Fetch
+        self, removed: Sequence[int], claims: Iterable[Claim], features: Features, fetch: Fetch
     ) -> tuple[dict[int, float], bool]:
-        """The weights of the new reports and of those they affect; and whether to start anew."""
+        """The weights of the new reports and of those they affect; and whether to start anew.
+
+        `features` are those of the claims `to_hear`.
+        """
         with self._book() as book:
             gone = book.take_out(removed)
             heard = {note.position for note in gone if not note.is_new}
@@ -45,7 +53,7 @@ class Trust:
             if heard:
                 self._referee().forget(heard)
                 is_stale = book.has_earners() and book.misheard(len(heard)) > _MOST_MISHEARD
-            added = self._hear(book, sorted(claims), fetch)
+            added = self._hear(book, sorted(claims), features, fetch)
             weights = {note.position: note.weight for note in added}
             weights |= _beside_moderators(book, [*gone, *added])
             return weights | _reweigh(book, [*gone, *added]), is_stale
@@ -75,9 +83,10 @@ class Trust:
     def close(self) -> None:
         self._files.close()
 
-    def _hear(self, book: Book, claims: list[Claim], fetch: Fetch) -> list[Note]:
+    def _hear(
+        self, book: Book, claims: list[Claim], features: Features, fetch: Fetch
+    ) -> list[Note]:
         """Write the reports down, each earner's with the referee's opinion at its time."""
-        features = fetch([claim.position for claim in claims if claim.speaker.rank in EARNERS])
         standings: dict[int, int] = {}
         sampled = 0x10000 * _REFEREES_FILL / max(book.size(), 1)
         added = []

@@ -40,7 +40,7 @@ class OnlineEngine(Engine[Example]):
         self._open(folder, create=True)
         teacher, rest = self._teacher(create=True), iter(lessons)
         while batch := list(itertools.islice(rest, _BUILD_BATCH)):
-            teacher.update((), batch)
+            teacher.update((), batch, is_rough=len(batch) == _BUILD_BATCH)  # more will follow
         teacher.update((), (), to_the_end=True)
 
     def open(self, folder: str) -> None:

@@ -29,6 +29,7 @@ class Teacher:
         removed: Sequence[int],
         lessons: Sequence[tuple[Lesson, Example]],
         *,
+        is_rough: bool = False,
         to_the_end: bool = False,
     ) -> None:
         memory = self._knowledge.memory
@@ -55,7 +56,7 @@ class Teacher:
                 memory.remember(position, trace, is_spam, salt, weight == 1)
         stirred = 0.0
         for solver in solvers:
-            stirred, salts = solver.fit(_LAST_STIR if to_the_end else stirred)
+            stirred, salts = solver.fit(_LAST_STIR if to_the_end else stirred, is_rough)
             for salt, (hard, weak) in solver.pool.borderline(salts, *Levels()).items():
                 levels = levels_of(hard, weak, memory.tally(salt, ANY)[1])
                 self._knowledge.doubt.note_levels(salt, levels)
