@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False
 # mypy: disable-error-code="misc, valid-type, no-any-return"
 """Splits text on runs of non-word characters, into strings or into distinct 64-bit keys."""
 

@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False
 """Undoes the disguises that keep a word legible to people and unknown to a filter.
 
 The text is spread into one 32-bit cell for each character, which holds its plain form, its kind

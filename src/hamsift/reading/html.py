@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False, binding=False
+# cython: language_level=3, boundscheck=False, wraparound=False
 """Separates the text that an HTML page shows from the text that it hides."""
 
 from __future__ import annotations

@@ -9,7 +9,7 @@ import re
 from hashlib import blake2b
 
 import cython
-from cython.cimports.hamsift.reading.searching import find
+from cython.cimports.hamsift.reading.searching import find, has_quoted_from
 
 from hamsift.document import Comment
 from hamsift.reading.given import plain_message
@@ -75,7 +75,7 @@ def _mail_pieces(raw: bytes) -> list[bytes]:
         end += 1
     body.append(raw[end + 1 :])
     text: bytes = b"\n".join(body)
-    if b">From " in text:
+    if has_quoted_from(text, len(text)):
         text = re.sub(rb"\n>+From ", b"\nFrom ", b"\n" + text)
     return [*sorted(fields), text.strip()]
 

@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False
 """Finds a mail's MIME parts in one pass, without copying bodies, and repairs their structure."""
 
 import re

@@ -24,3 +24,11 @@ cdef inline Py_ssize_t find_from(const char* data, Py_ssize_t start, Py_ssize_t 
             return start
         start = find(data, 70, start + 1, end)
     return end
+
+
+cdef inline bint has_quoted_from(const char* data, Py_ssize_t size) noexcept:
+    """Whether ">From " is in it."""
+    cdef Py_ssize_t at = find_from(data, 1, size)
+    while at < size and data[at - 1] != 62:
+        at = find_from(data, at + 1, size)
+    return at < size

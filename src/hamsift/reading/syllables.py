@@ -34,4 +34,6 @@ def are_words(syllables: list[str]) -> bool:
 
 def with_clusters_joined(text: str) -> str:
     """Closes the spaces in ค า สิ โ น, whose letters carry their vowels."""
+    if not re.search(_SOUTH_ASIAN, text):  # many times quicker
+        return text
     return re.sub(_SPACED, lambda run: run[0].replace(" ", ""), text)

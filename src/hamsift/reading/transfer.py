@@ -5,7 +5,7 @@ import re
 from binascii import a2b_base64, a2b_qp
 
 import cython
-from cython.cimports.hamsift.reading.searching import find, find_from
+from cython.cimports.hamsift.reading.searching import find, has_quoted_from
 
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(set(range(256)) - set(_ALPHABET + b"="))
@@ -27,22 +27,13 @@ def unwrapped(body: bytes, transfer_encoding: str) -> bytes:
         body = body.replace(b"\r\n", b"\n")
         if _has(body, 13):
             body = re.sub(rb"(?<!\r)\r++\n", b"\n", body)
-    if _has_quoted_from(body):
+    if has_quoted_from(body, len(body)):
         body = re.sub(rb"\n>++From ", b"\nFrom ", b"\n" + body)[1:]
     if "base64" in encoding:
         return _from_claimed_base64(body)
     if "quoted" in encoding:
         return a2b_qp(re.sub(rb"=[ \t]++\n", b"=\n", body) if _has_padded_break(body) else body)
     return body
-
-
-@cython.cfunc
-def _has_quoted_from(data: bytes) -> cython.bint:
-    at: cython.Py_ssize_t = 0
-    while (at := find_from(data, at + 1, len(data))) < len(data):
-        if data[at - 1] == 62:
-            return True
-    return False
 
 
 @cython.cfunc

@@ -1,4 +1,4 @@
-# cython: language_level=3, binding=False
+# cython: language_level=3
 """Where one address leads. Nothing is fetched or resolved."""
 
 import contextlib

@@ -1,4 +1,4 @@
-# cython: language_level=3, boundscheck=False, wraparound=False, auto_pickle=False
+# cython: language_level=3, boundscheck=False, wraparound=False
 """Text that grows at its end, with its white space collapsed as in a page."""
 
 import cython

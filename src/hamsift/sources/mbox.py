@@ -1,4 +1,4 @@
-# cython: language_level=3, auto_pickle=False
+# cython: language_level=3
 """Splitting an mbox, in the dialects of Thunderbird, mutt, Dovecot and Google Takeout."""
 
 import io

@@ -164,8 +164,10 @@ class Feed:
         return {entry.position: packed for entry, packed in page}
 
     def _prepare(self, page: Sequence[tuple[Entry, bytes]]) -> list[Any]:
-        return [self.prepare(unpack(packed), entry.reporter.role) for entry, packed in page]
+        documents = [(unpack(packed), entry.reporter.role) for entry, packed in page]
+        return [*itertools.starmap(self.prepare, documents)]
 
 
 def _features(packed: Mapping[int, bytes]) -> dict[int, bytes]:
-    return {position: example_of(unpack(document)) for position, document in packed.items()}
+    documents = [*map(unpack, packed.values())]
+    return dict(zip(packed, map(example_of, documents), strict=True))

@@ -15,6 +15,7 @@ from hamsift.errors import HamsiftError, MessageError
 from hamsift.system.batching import attempt, batches
 
 _PIPE_BYTES = 1 << 20  # a whole batch, so that neither side waits for the other to be scheduled
+_KEPT_BYTES = 1 << 24
 _DIED = "a worker process died, perhaps for lack of memory"
 
 
@@ -42,6 +43,8 @@ def ordered_map[Task, Result](
     tasks = iter(tasks)
     for task in itertools.islice(tasks, 1 if workers > 1 else None):
         yield task, work(task)
+    # Once glibc has freed so large a block, it keeps as much, and a batch needs no fresh pages.
+    bytes(_KEPT_BYTES)
     started: list[_Worker] = []
     busy: deque[tuple[Task, _Worker]] = deque()
     failure: Exception | None = None

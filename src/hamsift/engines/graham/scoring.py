@@ -1,4 +1,4 @@
-# cython: language_level=3, cdivision=True, auto_pickle=False
+# cython: language_level=3, cdivision=True
 # mypy: disable-error-code="misc, valid-type, no-any-return"
 """From the counts of a message's words to its log-odds of being spam."""
 

@@ -1,4 +1,4 @@
-# cython: language_level=3, auto_pickle=False
+# cython: language_level=3
 # mypy: disable-error-code="no-any-return"
 """A hash table of counts in a buffer, which other processes may read while one writes.
 
