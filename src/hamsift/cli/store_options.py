@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hamsift.cli.terminal import say
+from hamsift.cli.terminal import ProgressBar, say
 from hamsift.settings import Settings
 lazy from hamsift.filter import Filter
 lazy from hamsift.store.location import local_folder, location_of, settings_in
@@ -33,6 +33,7 @@ def open_filter(arguments: Namespace, *, create: bool = False, wait: bool = True
     spam_filter = Filter(
         arguments.store, arguments.engine, settings=settings, create=create, wait=wait
     )
+    spam_filter.backend.watching_rebuild = lambda: ProgressBar("rebuilding")
     if spam_filter.is_new:
         say(f"made a new store at {spam_filter.store}")
     return spam_filter

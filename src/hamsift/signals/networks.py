@@ -1,7 +1,7 @@
 """The networks around a poster's IP address."""
 
 import re
-from ipaddress import IPv6Address, ip_address
+from ipaddress import IPv6Address
 from typing import NamedTuple
 
 # What a site sees of its own proxy. Python's `is_private` would take in examples' addresses too.
@@ -20,11 +20,13 @@ def networks_of(ip: str) -> Networks | None:
     """None for what is no address on the internet."""
     if found := _VERSION_4.fullmatch(ip):
         return None if _LOCAL.match(ip) else Networks(ip, f"{found[2]}.0/24", f"{found[3]}.0.0/16")
+    if ":" not in ip:
+        return None
     try:
-        address = ip_address(ip)
+        address = IPv6Address(ip)
     except ValueError:
         return None
-    if isinstance(address, IPv6Address) and address.ipv4_mapped:
+    if address.ipv4_mapped:
         return networks_of(str(address.ipv4_mapped))
     if address.packed[0] >> 5 != 1:  # outside 2000::/3
         return None

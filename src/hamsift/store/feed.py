@@ -58,6 +58,8 @@ class Feed:
         heard = ordered_map(_features, (self._packed(to_hear(page)) for page in ahead), workers)
         for page, (_, features) in zip(claims, heard, strict=True):
             trust.update((), page, features, self._features_at)
+            if progress:
+                progress(0)  # a sign of life
 
         def lessons() -> Iterator[tuple[Lesson, Any]]:
             # Two at a time, so that the workers have enough to do during a fit.

@@ -72,7 +72,11 @@ class Model:
         return Condition.BEHIND
 
     def sync(
-        self, effort: Effort, examples: Mapping[int, Any] | None = None, workers: int = 1
+        self,
+        effort: Effort,
+        examples: Mapping[int, Any] | None = None,
+        workers: int = 1,
+        progress: Progress | None = None,
     ) -> Condition:
         """Bring the model up to date. `examples` are those of new positions that are at hand."""
         is_hurried = effort is Effort.QUICK
@@ -86,7 +90,7 @@ class Model:
             return condition
         with self._lock("build"):
             if self.sync(Effort.NEWS) is not Condition.CURRENT:  # or another has just built it
-                self._rebuild(workers, None)
+                self._rebuild(workers, progress)
         return Condition.CURRENT if self.can_answer() else Condition.UNUSABLE
 
     def rebuild(self, workers: int = 1, progress: Progress | None = None) -> None:

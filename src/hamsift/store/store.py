@@ -16,6 +16,7 @@ from hamsift.errors import (
     warn,
 )
 from hamsift.settings import Settings
+from hamsift.store.feed import Progress
 from hamsift.store.location import is_shared, open_ledger, settings_in
 from hamsift.store.model import FEW, Condition, Effort, Model
 from hamsift.store.setup import Setup
@@ -47,6 +48,8 @@ class Store:
     ) -> None:
         self.wait = wait
         self.on_settings: Callable[[Settings], object] | None = None
+        self.watching_rebuild: Callable[[], contextlib.AbstractContextManager[Progress | None]]
+        self.watching_rebuild = contextlib.nullcontext
         self.ledger = open_ledger(location, create=create, durable=durable)
         self._location = location
         self._engine = engine
@@ -201,7 +204,7 @@ class Store:
     def sync(self, setup: Setup, model: Model, workers: int = 1) -> None:
         """As far as `wait` allows, leaving the rest to another process."""
         if self.wait:
-            model.sync(Effort.FULL, workers=workers)
+            self.sync_now(setup, model, workers)
         else:
             self._sync_soon(setup, model)
 
@@ -217,7 +220,8 @@ class Store:
         """However long it takes, but in a way that slows no other thread unless `wait` is set."""
         if not self.wait and self.ledger.head().position > FEW:
             self._sync_elsewhere(setup, wait=True)
-        model.sync(Effort.FULL, workers=workers)
+        with self.watching_rebuild() as progress:
+            model.sync(Effort.FULL, workers=workers, progress=progress)
 
     def _sync_elsewhere(self, setup: Setup, *, wait: bool) -> None:
         sync_elsewhere(self._location, setup.engine, setup.effective, wait=wait)

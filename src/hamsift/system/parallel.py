@@ -43,8 +43,6 @@ def ordered_map[Task, Result](
     tasks = iter(tasks)
     for task in itertools.islice(tasks, 1 if workers > 1 else None):
         yield task, work(task)
-    # Once glibc has freed so large a block, it keeps as much, and a batch needs no fresh pages.
-    bytes(_KEPT_BYTES)
     started: list[_Worker] = []
     busy: deque[tuple[Task, _Worker]] = deque()
     failure: Exception | None = None
@@ -87,6 +85,7 @@ class _Worker:
     def __init__(self, work: Callable[[Any], Any]) -> None:
         (tasks, self._tasks), (self._answers, answers) = _pipe(), _pipe()
         self._connected.add(self)
+        _keep_freed_memory()
         self.process = os.fork()
         if self.process:
             tasks.close()
@@ -128,6 +127,12 @@ class _Worker:
         self._answers.close()
         with contextlib.suppress(OSError):  # it died with a task half sent
             self._tasks.close()
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Once glibc has freed so large a block it keeps as much, and batches need no fresh pages."""
+    bytes(_KEPT_BYTES)
 
 
 def _pipe() -> tuple[BinaryIO, BinaryIO]:
