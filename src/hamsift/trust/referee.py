@@ -16,6 +16,7 @@ _OWN_DOING = 0.5  # a reporter's fold adds this much only to the like of what it
 class Referee:
     def __init__(self, files: MappedFolder, *, create: bool) -> None:
         self._solver = Solver(files.opener("referee-", create=create), _ROOM)
+        self._lean: float | None = None  # kept until the next fit, since it reads the whole pool
 
     def margin(self, features: bytes, is_spam: bool, fold: int) -> float:
         """About 1 where it would have said the same, and -1 where the opposite."""
@@ -24,7 +25,9 @@ class Referee:
         side = 1 if is_spam else -1
         blind, informed = self._solver.scores(features, fold)
         # Taught mostly one class, it leans to that class in everything.
-        margin: float = side * (blind - self._solver.pool.lean())
+        if self._lean is None:
+            self._lean = self._solver.pool.lean()
+        margin = side * (blind - self._lean)
         is_repeat = side * (informed - blind) > _OWN_DOING
         return min(margin, 0.0) if is_repeat else margin
 
@@ -32,11 +35,15 @@ class Referee:
         """Each has a position, features, whether it is spam, and a fold."""
         for lesson in lessons:
             self._solver.add(*lesson, 1.0)
-        self._solver.fit(is_rough=True)  # it learns often, and only its plainer opinions count
+        self._fit()
 
     def forget(self, positions: set[int]) -> None:
         self._solver.remove(positions)
-        self._solver.fit(is_rough=True)
+        self._fit()
 
     def verify(self) -> None:
         self._solver.verify()
+
+    def _fit(self) -> None:
+        self._solver.fit(is_rough=True)  # it learns often, and only its plainer opinions count
+        self._lean = None
