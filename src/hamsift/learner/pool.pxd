@@ -5,7 +5,7 @@ cdef class Pool:
     cdef int size
     cdef object _slots_file, _examples_file
     cdef char* _examples
-    cdef bytes _copied
+    cdef object _copied
     cdef long long _used, _room
     cdef dict _waiting
 

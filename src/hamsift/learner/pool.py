@@ -22,6 +22,7 @@ _SLOT_COST = cython.declare(cython.int, 2000)  # bytes, so that short texts cann
 # The support vectors of a large store take gigabytes. Examples beyond this offset are copied in and
 # out as they are needed, so that a process's memory does not grow with them.
 _RESIDENT = cython.declare(cython.longlong, 12 << 20)
+_LONGEST = 4 << 16  # bytes of an example
 
 
 class Pool:
@@ -30,14 +31,15 @@ class Pool:
     def __init__(self, slots: MappedFile, examples: MappedFile, room: int) -> None:
         """Beside its support vectors, each class keeps so many bytes of lessons."""
         self._slots_file, self._examples_file, self._room = slots, examples, room
+        self._copied = memoryview(bytearray(_LONGEST))
         self._waiting = {}  # type: dict[int, list[int]]
         self.refresh()
 
     def refresh(self) -> None:
         """After another process may have written."""
-        self.slots = cython.cast(SlotPointer, _start(self._slots_file) + _HEADER)
+        self.slots = cython.cast(SlotPointer, _start(self._slots_file.data) + _HEADER)
         self.size = (self._slots_file.used - _HEADER) // cython.sizeof(Slot)
-        self._examples, self._used = _start(self._examples_file), self._examples_file.used
+        self._examples, self._used = _start(self._examples_file.data), self._examples_file.used
 
     def add(
         self,
@@ -137,8 +139,8 @@ class Pool:
             raise Outdated
         example: cython.p_char = self._examples + slot.offset
         if slot.offset + slot.length > _RESIDENT:
-            self._copied = self._examples_file.read(slot.offset, slot.length)
-            example = self._copied
+            self._examples_file.read(slot.offset, slot.length, self._copied)
+            example = _start(self._copied)
         numbers: cython.p_uint = cython.cast(cython.p_uint, example)
         total: cython.longlong = VIEWS
         bits: cython.uint = 0
@@ -210,5 +212,5 @@ class Pool:
 
 
 @cython.cfunc
-def _start(file: MappedFile) -> cython.p_char:
-    return cython.cast(cython.p_char, PyMemoryView_GET_BUFFER(file.data).buf)
+def _start(data: object) -> cython.p_char:
+    return cython.cast(cython.p_char, PyMemoryView_GET_BUFFER(data).buf)

@@ -76,11 +76,10 @@ class MappedFile:
         self._clear(used, self.used)
         self._header[_USED] = used
 
-    def read(self, offset: int, count: int) -> bytes:
+    def read(self, offset: int, count: int, into: memoryview) -> None:
         """Unlike `data`, this and `write` leave no page resident in the process."""
-        if len(found := os.pread(self._descriptor, count, offset)) < count:
+        if os.preadv(self._descriptor, (into[:count],), offset) < count:
             raise Outdated
-        return found
 
     def write(self, offset: int, data: bytes) -> None:
         while data:

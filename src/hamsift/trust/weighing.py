@@ -1,6 +1,7 @@
 """Keeps each report's weight what the reports, in the order of their times, make it."""
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import math
@@ -87,6 +88,7 @@ class Trust:
         self, book: Book, claims: list[Claim], features: Features, fetch: Fetch
     ) -> list[Note]:
         """Write the reports down, each earner's with the referee's opinion at its time."""
+        enrolled = functools.cache(lambda reporter: book.enrol(_hashed(reporter)))
         standings: dict[int, int] = {}
         sampled = 0x10000 * _REFEREES_FILL / max(book.size(), 1)
         added = []
@@ -96,19 +98,20 @@ class Trust:
                 self._brief(referee, book, fetch)
             notes = []
             for time, identity, (reporter, rank, trust), position, is_spam in run:
-                earner = heard = 0
+                earner = heard = standing = 0
                 if earns and position in features:
-                    earner = book.enrol(_hashed(reporter))
+                    earner = enrolled(reporter)
                     if earner not in standings:
                         standings[earner] = _standing(book, earner)
                     lesson = (position, features[position], is_spam, earner)
                     heard = rules.credit_by_referee(margin := referee.margin(*lesson[1:]))
                     if rules.sways_referee(standings[earner], margin):
                         referee.learn([lesson])
-                    standings[earner] = rules.standing_after(standings[earner], heard)
+                    standing = standings[earner] = rules.standing_after(standings[earner], heard)
+                    trust = rules.trust_of(standing, rank)  # as a rule, `_reweigh` leaves it so
                 is_for_referee = not earns and int.from_bytes(identity[4:6]) < sampled
                 known = (position, identity, time, is_spam, rank, earner, is_for_referee)
-                notes.append(Note(*known, heard, heard, 0, trust, trust))
+                notes.append(Note(*known, heard, heard, standing, trust, trust))
             book.add(notes)
             added += notes
         return added
