@@ -186,8 +186,10 @@ def test_many_reports_of_users_are_fitted_once_and_so_equal_a_rebuild(tmp_path):
     probes = [report.document for report in reports[:20]]
     with Filter(tmp_path, durable=False) as spam_filter:
         spam_filter.learn_many(LESSONS)
+        fitted = []
+        spam_filter.backend.watching_rebuild = lambda: contextlib.nullcontext(fitted.append)
         spam_filter.learn_many(reports, workers=2)
-        assert state_of(spam_filter).position == len(LESSONS) + len(reports)
+        assert sum(fitted) == state_of(spam_filter).position == len(LESSONS) + len(reports)
         learned = scores(spam_filter, "user1", probes)
         spam_filter.rebuild()
         assert scores(spam_filter, "user1", probes) == learned
