@@ -29,7 +29,7 @@ def mail(subject, headers=""):
 def put(maildir, raw, flags="S"):
     for part in ("cur", "new", "tmp"):
         (maildir / part).mkdir(parents=True, exist_ok=True)
-    name = f"{next(_numbers)}.M1.host"
+    name = f"{next(_numbers):09}.M1.host"  # so that they sort alike whichever tests ran before
     path = maildir / (f"new/{name}" if flags is None else f"cur/{name}:2,{flags}")
     path.write_bytes(raw)
     return path

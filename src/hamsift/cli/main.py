@@ -67,7 +67,8 @@ def main() -> NoReturn:
         print(end="", flush=True)
     except OSError:  # Python would try once more at its exit, and complain
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    if sys.argv[1:2] == ["filter"]:  # it has closed all; taking Python down would add a fifteenth
+    # These run once for each mail, and have closed all. Taking Python down would add a fifteenth.
+    if sys.argv[1:2] in (["filter"], ["learn"]):
         os._exit(status)
     gc.freeze()  # spares the exit a walk through every object
     sys.exit(status)

@@ -31,9 +31,9 @@ _COMMIT_BYTES = 1 << 22  # of messages; each commit rewrites much of the ledger'
 def learn_each(
     store: Store, teachings: Iterable[Teaching], reporter: Reporter, workers: int
 ) -> Iterator[Outcome | MessageError]:
-    """The model takes the operator's reports batch by batch, while workers read the next.
+    """The model takes reports batch by batch, while workers read the next.
 
-    Anyone else's are stored first and fitted once, since each may change what the earlier weigh.
+    Those that earn trust are stored first and fitted once, as each may reweigh the ones before.
     """
     setup = store.setup()
     model, is_following = setup.learning, True
@@ -45,7 +45,8 @@ def learn_each(
         nonlocal is_following
         with store.failing(), setup.learning_lock:
             added = store.ledger.add(as_stored(store.ledger, [each[:2] for each in ready]))
-            if is_following := is_following and not any(new.reporter.scope for new, *_ in ready):
+            reporters = {addition.reporter for addition, _, _ in ready}
+            if is_following := is_following and not any(map(setup.reporters.earns, reporters)):
                 at_hand = {at: each[2] for (at, _), each in zip(added, ready, strict=True) if at}
                 is_following = model.sync(Effort.NEWS, at_hand) is Condition.CURRENT
         return ["replaced" if old else "learned" if at else "known" for at, old in added]
@@ -101,8 +102,9 @@ def _prepared(
             Addition(identity, label == "spam", whose, when, pack(document))
             for identity, label, whose, when, document in reports
         ]
+        earns, prepare = functools.cache(setup.reporters.earns), setup.learning.feed.prepare
         examples = [
-            None if whose.scope else setup.learning.feed.prepare(document, whose.role)
+            None if earns(whose) else prepare(document, whose.role)
             for _, _, whose, _, document in reports
         ]
         return [*zip(additions, map(address_in, reports), examples, strict=True)]

@@ -6,7 +6,7 @@ from hamsift.errors import SettingsError
 from hamsift.ledger.base import Entry, Ledger, Selection
 from hamsift.report import MODERATOR, OPERATOR, PRESUMED, Reporter
 from hamsift.settings import Settings
-from hamsift.trust.claims import Claim, Rank, Speaker
+from hamsift.trust.claims import EARNERS, Claim, Rank, Speaker
 from hamsift.users import UserSettings, domains_in, local_name
 
 MAX_NAME = 256
@@ -81,6 +81,10 @@ class Reporters:
         if role == MODERATOR or given is not None:
             return Speaker(name, Rank.APPOINTED, 1.0 if given is None else given)
         return Speaker(name, Rank.USER if user else Rank.VISITOR, 0.0)
+
+    def earns(self, reporter: Reporter) -> bool:
+        """Whether their trust follows from their reports, and is not given."""
+        return self.speaker(reporter).rank in EARNERS
 
     def claim(self, entry: Entry) -> Claim:
         position, identity, is_spam, reporter, time = entry

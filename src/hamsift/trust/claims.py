@@ -14,6 +14,9 @@ class Rank(IntEnum):
     OPERATOR = 4
 
 
+EARNERS = (Rank.VISITOR, Rank.USER)
+
+
 class Speaker(NamedTuple):
     name: str  # any that is the reporter's alone
     rank: Rank

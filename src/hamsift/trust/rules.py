@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from hamsift.trust.claims import Rank
 
-EARNERS = (Rank.VISITOR, Rank.USER)
 AGREEMENT, CONTRADICTION = 1, -6  # what a report adds to its reporter's standing
 TRUSTED = 5
 # Standing is bounded, so that a long honest past cannot pay for a long run of lies.

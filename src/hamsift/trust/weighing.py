@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from hamsift.mapped.file import MappedFolder
 from hamsift.trust import rules
 from hamsift.trust.book import Book, Note, opened
-from hamsift.trust.claims import Claim, Rank, Speaker
+from hamsift.trust.claims import EARNERS, Claim, Rank, Speaker
 from hamsift.trust.referee import Referee
-from hamsift.trust.rules import EARNERS, HINDSIGHT, Voice
+from hamsift.trust.rules import HINDSIGHT, Voice
 
 _REFEREES_START = 1000  # of each class: the latest reports of those who need not earn trust
 _REFEREES_FILL = 4000  # in a larger store, it gets an ever smaller sample of those
