@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import threading
 import unicodedata
 
@@ -9,9 +10,10 @@ from hamsift.engines.precedence import GTUBE
 from hamsift.ledger.base import Addition
 from hamsift.reading.limits import MAX_NESTING
 from hamsift.report import Reporter
-from hamsift.store.feed import STEP
+from hamsift.store.feed import STEP, Feed
 from hamsift.store.learning import report_of
 from hamsift.store.location import open_ledger
+from hamsift.system.files import locked
 from tests.store.stores import LESSONS, MAIL, PROBES, scores, state_of, texts, words
 
 TRAVELLED = (
@@ -204,3 +206,25 @@ def test_a_few_reports_of_users_take_no_rebuild_and_count_even_if_the_caller_sto
         assert next(spam_filter.learn_each([(MAIL, "spam")], "ann")) == "learned"
         assert spam_filter.classify(MAIL, "ann").score > before.score
         assert state_of(spam_filter).generation == generation
+
+
+@pytest.mark.parametrize("count", [600, STEP + 100])
+def test_a_rebuild_holds_up_no_report_for_what_was_stored_meanwhile(tmp_path, monkeypatch, count):
+    arriving, waited_for = [peoples_reports(count)], []
+    apply = Feed.apply
+
+    def watched(feed, news):
+        with locked(f"{tmp_path}/online/write.lock", wait=False) as is_free:
+            waited_for.extend([] if is_free else news.reports)
+        apply(feed, news)
+
+    def store_only(_):
+        if arriving:
+            assert len([*itertools.islice(other.learn_each(arriving.pop()), count)]) == count
+
+    with Filter(tmp_path, durable=False) as spam_filter, Filter(tmp_path, durable=False) as other:
+        spam_filter.learn_many(LESSONS)
+        monkeypatch.setattr(Feed, "apply", watched)
+        spam_filter.rebuild(progress=store_only)
+        assert state_of(spam_filter).position == len(LESSONS) + count
+    assert not waited_for

@@ -18,7 +18,6 @@ from hamsift.store.state import State, StateFile, this_boot
 from hamsift.system.files import locked, make_folder, sync
 
 FEW = 500  # so many lessons take too little time to be worth another process
-_MOST_NEWS = 0.1  # of what a model has. For more, and more than one step, a rebuild is quicker
 _BRIEF_SECONDS = 1.0  # the life of a one-message command
 _WRITTEN_BACK_SECONDS = 35.0  # by then the kernel has put a change on disk unasked
 
@@ -241,7 +240,7 @@ class Model:
             if not self._is_of_ledger(state):
                 self._spoil(state)
                 return Condition.BEHIND
-            most = FEW if is_hurried else max(STEP, _MOST_NEWS * state.position)
+            most = FEW if is_hurried else _most_news(state)
             if head.position - state.position - 2 * len(examples) > most:
                 return Condition.BEHIND
             try:
@@ -287,14 +286,21 @@ class Model:
         state = State(generation, self._shape, self._version, this_boot(), *start, left_out, False)
         make_folder(self._path(generation))
         self.feed.build(self._path(generation), start.position, workers, progress)
-        with self._lock("write"), contextlib.suppress(Outdated):
-            head = self._ledger.head()
-            if self._is_of_ledger(state):
-                for news in self.feed.news(start.position, head.position, {}):
-                    self.feed.apply(news)
-                self._state.write(state._replace(position=head.position, stamp=head.stamp))
-                return True
+        with contextlib.suppress(Outdated):
+            state = self._caught_up(state)  # so that reports wait only for the very latest
+            with self._lock("write"):
+                self._state.write(self._caught_up(state))
+            return True
         return False
+
+    def _caught_up(self, state: State) -> State:
+        """Apply the news to a model that nobody uses yet. Raises Outdated."""
+        head = self._ledger.head()
+        if not self._is_of_ledger(state) or head.position - state.position > _most_news(state):
+            raise Outdated
+        for news in self.feed.news(state.position, head.position, {}):
+            self.feed.apply(news)
+        return state._replace(position=head.position, stamp=head.stamp)
 
     def _sweep(self) -> None:
         """Delete every model but the current one. Needs the build lock."""
@@ -311,6 +317,11 @@ class Model:
         if not os.path.isdir(self.folder):
             make_folder(self.folder)
         return locked(f"{self.folder}/{name}.lock", wait=wait)
+
+
+def _most_news(state: State) -> int:
+    """In positions. For more, a rebuild is quicker."""
+    return max(STEP, state.position // 10)
 
 
 def _commit(state: State) -> Commit:
