@@ -1,7 +1,6 @@
 """Keeps each report's weight what the reports, in the order of their times, make it."""
 
 import contextlib
-import functools
 import hashlib
 import itertools
 import math
@@ -88,8 +87,7 @@ class Trust:
         self, book: Book, claims: list[Claim], features: Features, fetch: Fetch
     ) -> list[Note]:
         """Write the reports down, each earner's with the referee's opinion at its time."""
-        enrolled = functools.cache(lambda reporter: book.enrol(_hashed(reporter)))
-        standings: dict[int, int] = {}
+        met: dict[str, tuple[int, int]] = {}  # each reporter's number as an earner, and standing
         sampled = 0x10000 * _REFEREES_FILL / max(book.size(), 1)
         added = []
         for earns, run in itertools.groupby(claims, lambda claim: claim.speaker.rank in EARNERS):
@@ -100,14 +98,16 @@ class Trust:
             for time, identity, (reporter, rank, trust), position, is_spam in run:
                 earner = heard = standing = 0
                 if earns and position in features:
-                    earner = enrolled(reporter)
-                    if earner not in standings:
-                        standings[earner] = _standing(book, earner)
+                    if reporter not in met:
+                        earner = book.enrol(_hashed(reporter))
+                        met[reporter] = earner, _standing(book, earner)
+                    earner, standing = met[reporter]
                     lesson = (position, features[position], is_spam, earner)
                     heard = rules.credit_by_referee(margin := referee.margin(*lesson[1:]))
-                    if rules.sways_referee(standings[earner], margin):
+                    if rules.sways_referee(standing, margin):
                         referee.learn([lesson])
-                    standing = standings[earner] = rules.standing_after(standings[earner], heard)
+                    standing = rules.standing_after(standing, heard)
+                    met[reporter] = earner, standing
                     trust = rules.trust_of(standing, rank)  # as a rule, `_reweigh` leaves it so
                 is_for_referee = not earns and int.from_bytes(identity[4:6]) < sampled
                 known = (position, identity, time, is_spam, rank, earner, is_for_referee)
