@@ -1,4 +1,4 @@
-"""What the store asks of an engine. Engines know nothing of mail, the ledger or sockets."""
+"""What the store asks of an engine. Engines know nothing of the ledger or sockets."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
